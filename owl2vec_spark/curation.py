@@ -21,7 +21,7 @@ from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.namespaces import local_name
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.progress import log
-from owl2vec_spark.session import prepare
+from owl2vec_spark.shipping import prepare
 from owl2vec_spark.storage import Location
 from owl2vec_spark.tables import Ints, OntologyGraph
 from owl2vec_spark.term_files import read_records, read_rows
@@ -68,7 +68,7 @@ def suggest(
         raise InputError("This ontology has no class to suggest.")
     heads = _heads(model, [] if terms is None and new else terms)
     kinds = np.array(model.graph.nodes["kind"].take(heads))
-    prepare(model.spark)
+    prepare(model.spark, "owl2vec_spark.evaluation")
 
     parts = []
     for each in [TASKS[settings.task]] if task else TASKS.values():

@@ -15,6 +15,15 @@ JAVA_HELP = """Spark needs Java 17 or 21, and there is no `java` on the PATH or 
   Debian, Ubuntu:  sudo apt-get install default-jre-headless
   macOS:           brew install --cask temurin@17
   conda:           conda install -c conda-forge openjdk=17"""
+_JVM_OPTIONS = (
+    # The JVM only moves byte arrays here, so its optimising compiler and concurrent collector
+    # would take more from the Python workers than they give back.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    # It runs Spark's own classes, and verifying them is an eighth of its start.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+)
 
 
 def launch(master: str, cores: int) -> SparkSession:
@@ -29,6 +38,8 @@ def launch(master: str, cores: int) -> SparkSession:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         conf.setAll(list(_local_options(cores).items()))
+        if os.environ["PYSPARK_PYTHON"] == sys.executable:
+            conf.set("spark.python.daemon.module", "owl2vec_spark.daemon")
         if SparkContext._gateway is None:
             _launch_quietly(conf)
     return SparkSession.builder.config(conf=conf).getOrCreate()
@@ -53,9 +64,7 @@ def _local_options(cores: int) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{max(1024, memory // 4 // 2**20)}m",
         "spark.driver.maxResultSize": "0",
-        # The JVM only moves byte arrays here, so its optimising compiler and concurrent
-        # collector would take more from the Python workers than they give back.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
         "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),

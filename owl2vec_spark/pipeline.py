@@ -6,6 +6,7 @@ import datetime
 import os
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -25,14 +26,15 @@ from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology, read_ontology
 from owl2vec_spark.progress import log
 from owl2vec_spark.run import FORMAT_VERSION, MANIFEST, Run
-from owl2vec_spark.session import Session, master_of, prepare
-from owl2vec_spark.shipping import write_blocks
+from owl2vec_spark.session import Session, master_of
+from owl2vec_spark.shipping import prepare, write_blocks
 from owl2vec_spark.spark_tables import check_table, save_table
 from owl2vec_spark.stages import Stages, fingerprint
 from owl2vec_spark.storage import Location
 from owl2vec_spark.tables import OntologyGraph, digest
 from owl2vec_spark.training import train_tokens
 from owl2vec_spark.training.distributed import Cluster
+from owl2vec_spark.training.fast import load_kernel
 from owl2vec_spark.training.pretrained import Pretrained
 from owl2vec_spark.training.stream import CorpusStream
 from owl2vec_spark.version import __version__
@@ -87,9 +89,9 @@ class Pipeline:
         return fingerprint(self.spark, self.settings, groups, *inputs)
 
     def warm_up(self) -> None:
-        """Start Spark and load the kernels while the driver parses, unless they may go unused."""
+        """Start Spark while the driver parses, unless it may go unused."""
         if not self.stages.has("corpus"):
-            prepare(self.spark)
+            prepare(self.spark, "owl2vec_spark.corpus")
 
     def read(self, source: Any) -> Ontology:
         started = time.perf_counter()
@@ -193,7 +195,10 @@ class Pipeline:
 
     def embed(self, ontology: Ontology) -> None:
         self.project(ontology)
-        self.corpus()
+        with ThreadPoolExecutor(1) as meanwhile:
+            if self.settings.trainer == "fast" and not self.stages.has("train"):
+                meanwhile.submit(load_kernel, self.settings)
+            self.corpus()
         self.train()
         self.vectors()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -23,18 +24,27 @@ class LazySession:
         self.master = master
         self.spark: SparkSession | None = None
         self._lock = threading.Lock()
+        self._wanted = False
 
     def get(self) -> SparkSession:
+        self._wanted = True
+        return self._started()
+
+    def _started(self) -> SparkSession:
         with self._lock:
             if self.spark is None:
                 self.spark = start_spark(self.master)
             return self.spark
 
-    def start_in_background(self) -> None:
+    def start_in_background(self, if_early: Callable[[SparkSession], None]) -> None:
+        """`if_early` fills the time, if our own JVM is up before anything has asked for it."""
+
         def start() -> None:
             # get() meets the same failure again, in a thread that can report it.
             with suppress(Exception):
-                self.get()
+                spark = self._started()
+                if not self._wanted and not _is_provided():
+                    if_early(spark)
 
         threading.Thread(target=start, daemon=True).start()
 
@@ -51,12 +61,6 @@ def _is_provided() -> bool:
     """Whether spark-submit, Spark Connect or Databricks has set Spark up already."""
     marks = {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"}
     return not marks.isdisjoint(os.environ)
-
-
-def prepare(session: Session) -> None:
-    """Say that Spark will be needed soon."""
-    if isinstance(session, LazySession):
-        session.start_in_background()
 
 
 def master_of(session: Session) -> str | None:

@@ -6,6 +6,7 @@ RDDs, broadcast variables and the sparkContext are forbidden.
 
 from __future__ import annotations
 
+import importlib
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
@@ -16,11 +17,11 @@ import pyarrow.parquet as pq
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.hadoop import is_connect, lacks_filesystem
-from owl2vec_spark.session import Session, cores, master_of, resolve
+from owl2vec_spark.session import LazySession, Session, cores, master_of, resolve
 from owl2vec_spark.storage import Location
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
 
 Payload = TypeVar("Payload")
@@ -74,6 +75,22 @@ def distribute(
 def _join_pieces(rows: pa.Table) -> bytes:
     pieces = dict(zip(rows["start"].to_pylist(), rows["piece"], strict=True))
     return b"".join(pieces[start].as_buffer() for start in sorted(pieces))
+
+
+def prepare(session: Session, module: str) -> None:
+    """Say that tasks from a module will come soon. A session's first job takes seconds longer."""
+
+    def rehearse(spark: SparkSession) -> None:
+        if is_local(spark):
+            collect(distribute(spark, _load, module, default_partitions(spark), _PACKED), _PACKED)
+
+    if isinstance(session, LazySession) and session.spark is None:
+        session.start_in_background(rehearse)
+
+
+def _load(module: str, _: int) -> Iterator[pa.RecordBatch]:
+    importlib.import_module(module)
+    yield pa.record_batch([[b""]], schema=_PACKED)
 
 
 def is_local(session: Session) -> bool:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from owl2vec_spark.config import Settings
 from owl2vec_spark.kernels import skipgram
 from owl2vec_spark.session import cores
-from owl2vec_spark.tables import Floats, Ints
-from owl2vec_spark.training.stream import Batch, CorpusStream
+from owl2vec_spark.tables import Floats, Ints, Sentences
+from owl2vec_spark.training.stream import Batch, CorpusStream, batches
 from owl2vec_spark.training.weights import Weights
 
 TOKENS_IN_A_BATCH = 100_000
@@ -60,6 +60,15 @@ class SkipGram:
             np.uint64(seed + 2**63),
         )
         return batch.tokens
+
+
+def load_kernel(settings: Settings) -> None:
+    """Train on one word. Where numba has no cache yet, this is seconds of compiling."""
+    one = np.ones(1, np.int32)
+    (batch,) = batches(Sentences(0 * one, one, one), 0 * one, np.random.default_rng(0), 1)
+    model = SkipGram(keep_chances(one, 0, 1), skipgram.alias_table(np.ones(1)), settings)
+    vectors, contexts = (skipgram.padded(1, settings.vector_size) for _ in range(2))
+    model.train(vectors, contexts, batch, (0, 1), 0)
 
 
 def keep_chances(counts: Ints, sample: float, total: int) -> NDArray[np.uint32]:
