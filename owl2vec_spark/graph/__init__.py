@@ -2,9 +2,10 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
+from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +18,7 @@ from owl2vec_spark.graph.axioms import Axioms, read_axioms
 from owl2vec_spark.graph.expressions import LITERAL, Triple
 from owl2vec_spark.graph.manchester import sentence
 from owl2vec_spark.graph.mapping import map_to_rdf
-from owl2vec_spark.graph.numbering import Numbering
+from owl2vec_spark.graph.numbering import Numbering, distinct_rows, sorted_sentences
 from owl2vec_spark.graph.projection import project_axioms
 from owl2vec_spark.graph.selection import select
 from owl2vec_spark.graph.statements import read_statements
@@ -84,28 +85,27 @@ def build_graph(
 
     projection = project_axioms(axioms, settings.class_inverses, excluded)
     texts = annotations.texts(axioms.declared["data property"] | excluded)
-    edges = projection.edges
+    edges: Iterable[Triple] = projection.edges
     if projected:
         # A declaration gives a node's kind, and is no edge.
-        edges = {
-            edge for edge in statements.triples if edge[1] != TYPE or edge[2] not in DECLARATIONS
-        }
+        edges = (e for e in statements.triples if e[1] != TYPE or e[2] not in DECLARATIONS)
     elif settings.graph == "mapping":
         edges = map_to_rdf(statements, axioms, excluded)
     if settings.literals and (projected or settings.graph == "mapping"):
-        edges.update(annotations.all_as_edges())
+        edges = chain(edges, annotations.all_as_edges())
     elif settings.literals:
-        edges.update(edge for edge in as_edges(texts) if edge[0] in entities)
+        edges = chain(edges, (edge for edge in as_edges(texts) if edge[0] in entities))
     edges = _apply_options(edges, entities, left_out, excluded, settings)
 
     unwanted = left_out | excluded
     sentences = [words for words in map(sentence, axioms.axioms) if unwanted.isdisjoint(words)]
     links = [link for link in projection.links if left_out.isdisjoint(link)]
     aliases = [alias for alias in annotations.aliases(statements.triples) if alias[1] in entities]
-    predicates = {edge[1] for edge in chain(edges, links)}
-    numbering = Numbering(
-        chain(entities, chain.from_iterable(chain(edges, sentences, (x[:3] for x in links))))
-    )
+    predicates = set(map(itemgetter(1), chain(edges, links)))
+    runs = (edges, map(itemgetter(0, 1, 2), links), sentences)
+    numbering = Numbering(*map(chain.from_iterable, runs), entities)
+    in_edges, in_links, in_sentences, _ = numbering.numbers
+    edge_table = distinct_rows(in_edges.reshape(-1, 3).T, schemas.NODE_EDGES)
     typed = (axiom[1] for axiom in axioms.axioms if axiom[0] == "ClassAssertion")
     declared = axioms.declared["class"].union(axioms.declared["individual"], typed)
     nodes = numbering.nodes(
@@ -113,20 +113,20 @@ def build_graph(
     )
     graph = OntologyGraph(
         nodes,
-        numbering.rows(edges, schemas.NODE_EDGES),
-        numbering.sentences(sentences),
+        edge_table,
+        sorted_sentences(map(len, sentences), in_sentences),
         numbering.annotations(texts, nodes, left_out),
-        numbering.rows(links, schemas.LINKS),
-        numbering.rows(aliases, schemas.ALIASES),
+        distinct_rows([*in_links.reshape(-1, 3).T, [link[3] for link in links]], schemas.LINKS),
+        numbering.aliases(aliases),
         prefixes,
         {
             "triples": triples.num_rows,
             "classes": len(axioms.classes - left_out),
             "individuals": len(axioms.individuals - left_out),
             "deprecated": len(deprecated & entities),
-            "edges": len(edges),
+            "edges": edge_table.num_rows,
             "axioms": len(sentences),
-            "axioms_by_kind": dict(sorted(Counter(a[0] for a in axioms.axioms).items())),
+            "axioms_by_kind": dict(sorted(Counter(map(itemgetter(0), axioms.axioms)).items())),
             "axioms_without_projected_edge": dict(sorted(projection.no_edge.items())),
             "malformed_axioms": axioms.malformed,
             "capped_chains": projection.capped_chains,
@@ -137,12 +137,12 @@ def build_graph(
 
 
 def _apply_options(
-    edges: set[Triple],
+    edges: Iterable[Triple],
     entities: set[str],
     left_out: set[str],
     excluded: frozenset[str],
     settings: Settings,
-) -> set[Triple]:
+) -> list[Triple]:
     def in_taxonomy(subject: str, predicate: str, value: str) -> bool:
         upward = predicate in _REVERSE or predicate in (BROADER, NARROWER)
         return upward and subject in entities and value in entities
@@ -155,9 +155,9 @@ def _apply_options(
             return settings.literals or not (subject in entities or settings.taxonomy_only)
         return not settings.taxonomy_only or in_taxonomy(subject, predicate, value)
 
-    kept = {edge for edge in edges if wanted(*edge)}
+    kept = [edge for edge in edges if wanted(*edge)]
     if settings.reverse_edges:
-        kept |= {(o, _REVERSE[p], s) for s, p, o in kept if p in _REVERSE and in_taxonomy(s, p, o)}
+        kept += [(o, _REVERSE[p], s) for s, p, o in kept if p in _REVERSE and in_taxonomy(s, p, o)]
     return kept
 
 

@@ -10,11 +10,9 @@ from owl2vec_spark.graph.expressions import (
     Expression,
     MalformedError,
     Triple,
-    args_of,
     in_order,
     is_named,
     items,
-    op_of,
 )
 from owl2vec_spark.graph.statements import Statements
 from owl2vec_spark.graph.vocabulary import (
@@ -51,7 +49,8 @@ _GROUPS = {
 
 @dataclass
 class Axioms:
-    axioms: set[Axiom] = field(default_factory=set)
+    # Not a set, whose order would jump about in memory on each pass.
+    axioms: dict[Axiom, None] = field(default_factory=dict)
     classes: set[str] = field(default_factory=set)
     individuals: set[str] = field(default_factory=set)  # a punned IRI counts as a class
     declared: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -83,10 +82,11 @@ def read_axioms(statements: Statements, projected: bool = False) -> Axioms:
 
     declared = found.declared
     annotations = declared["annotation property"] - declared["object property"]
-    found.axioms -= {a for a in found.axioms if a[0] in _ON_ANNOTATIONS and a[1] in annotations}
+    for axiom in [a for a in found.axioms if a[0] in _ON_ANNOTATIONS and a[1] in annotations]:
+        del found.axioms[axiom]
     _collect_entities(found)
     for subject, predicate, value in _assertions(found, others, projected):
-        found.axioms.add(("Assertion", subject, predicate, value))
+        found.axioms["Assertion", subject, predicate, value] = None
         found.individuals.update((subject, value))
     properties = declared["object property"] | declared["data property"] | annotations
     found.classes = set(filter(found.is_class, found.classes))
@@ -96,7 +96,8 @@ def read_axioms(statements: Statements, projected: bool = False) -> Axioms:
 
 def _add(found: Axioms, axioms: Iterator[Axiom]) -> None:
     try:
-        found.axioms.update(axioms)
+        for axiom in axioms:
+            found.axioms[axiom] = None
     except MalformedError:
         found.malformed += 1
 
@@ -136,10 +137,10 @@ def _collect_entities(found: Axioms) -> None:
     data_properties = found.declared["data property"]
 
     def used_as_class(term: str) -> None:
-        op, args = op_of(term), args_of(term)
-        if op is None:
-            classes.add(term)
-        elif op in ("oneOf", "value"):
+        if not isinstance(term, Expression):
+            return classes.add(term)
+        op, args = term.op, term.args
+        if op in ("oneOf", "value"):
             individuals.update(args[op == "value" :])
         elif op in ("and", "or", "not"):
             for operand in args:

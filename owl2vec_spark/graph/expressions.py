@@ -11,6 +11,7 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.namespaces import OWL, RDF, RDFS, TYPE, XSD
 
 LITERAL, KEYWORD, BLANK = "\x01", "\x02", "_:"
+_UNNAMED = (BLANK, LITERAL, KEYWORD)
 Triple = tuple[str, str, str]
 
 MAX_NESTING = 200
@@ -57,7 +58,7 @@ def is_structural(predicate: str) -> bool:
 
 
 def is_named(term: str) -> bool:
-    return not term.startswith((BLANK, LITERAL, KEYWORD))
+    return not term.startswith(_UNNAMED)
 
 
 def hashed(*parts: str) -> str:

@@ -1,7 +1,10 @@
 """Terms as integers, in an order that depends on the terms alone."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from itertools import chain
+from itertools import count
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,18 +12,22 @@ import pyarrow.compute as pc
 
 from owl2vec_spark import schemas
 from owl2vec_spark.graph.expressions import BLANK, KEYWORD, LITERAL
-from owl2vec_spark.tables import offsets
+from owl2vec_spark.tables import Ints, offsets
 from owl2vec_spark.text import name_as_label
 
 
 class Numbering:
-    def __init__(self, terms: Iterable[str]) -> None:
-        self.terms = sorted(set(terms))
-        self.ids = {term: number for number, term in enumerate(self.terms)}
-        self._names = pa.array(self.terms, pa.string())
+    """`numbers` has an array for each of the given runs of terms."""
 
-    def numbers(self, terms: Iterable[str]) -> np.ndarray:
-        return np.fromiter(map(self.ids.__getitem__, terms), np.int32)
+    def __init__(self, *runs: Iterable[str]) -> None:
+        seen: dict[str, int] = defaultdict(count().__next__)
+        firsts = [np.fromiter(map(seen.__getitem__, run), np.int32) for run in runs]
+        self._terms = list(seen)
+        names = pa.array(self._terms, pa.string())
+        self._order = np.array(pc.sort_indices(names))
+        self._names = names.take(self._order)
+        ranks = np.argsort(self._order).astype(np.int32)
+        self.numbers = [ranks[run] for run in firsts]
 
     def nodes(
         self,
@@ -30,30 +37,18 @@ class Numbering:
         deprecated: set[str],
         live: set[str],
     ) -> pa.Table:
-        given = labels["object"].take(pc.index_in(self._names, labels["subject"]))
-        described = [
-            _describe(term, kinds, label)
-            for term, label in zip(self.terms, given.to_pylist(), strict=True)
-        ]
-        sets = (declared, deprecated, live, live)
-        flags = [pc.is_valid(given), *([term in them for term in self.terms] for them in sets)]
-        return pa.table([*zip(*described, strict=True), *flags], schema=schemas.NODES)
+        # Python visits the terms in the order of their making, which is kinder to the cache.
+        terms = self._terms
+        given = labels["object"].take(pc.index_in(pa.array(terms, pa.string()), labels["subject"]))
+        described = list(map(_describe, terms, map(kinds.get, terms), given.to_pylist()))
+        columns = [list(map(itemgetter(at), described)) for at in range(3)]
+        flags = [list(map(them.__contains__, terms)) for them in (declared, deprecated, live)]
+        table = pa.table([*columns, pc.is_valid(given), *flags, flags[-1]], schema=schemas.NODES)
+        return table.take(self._order)
 
-    def rows(self, rows: Collection[tuple[str, ...]], schema: pa.Schema) -> pa.Table:
-        """Tuples as a sorted table, with the terms of its integer columns numbered."""
-        columns = [
-            self.numbers(row[at] for row in rows)
-            if field.type == pa.int32()
-            else pa.array([row[at] for row in rows], field.type)
-            for at, field in enumerate(schema)
-        ]
-        return _sorted(pa.table(columns, schema=schema))
-
-    def sentences(self, sentences: list[list[str]]) -> pa.Table:
-        sentences.sort()
-        bounds = offsets(np.fromiter(map(len, sentences), np.int64)).astype(np.int32)
-        tokens = pa.ListArray.from_arrays(bounds, self.numbers(chain.from_iterable(sentences)))
-        return pa.table([tokens], schema=schemas.AXIOMS)
+    def aliases(self, rows: Collection[tuple[str, str, str]]) -> pa.Table:
+        alias, iri, relation = (pa.array([row[at] for row in rows], pa.string()) for at in range(3))
+        return distinct_rows([alias, pc.index_in(iri, self._names), relation], schemas.ALIASES)
 
     def annotations(self, texts: pa.Table, nodes: pa.Table, left_out: set[str]) -> pa.Table:
         """The text of each node, but for its label."""
@@ -61,15 +56,24 @@ class Numbering:
         rows = pa.table([node, texts["role"], texts["object"]], schema=schemas.ANNOTATIONS)
         is_label = pc.equal(pc.utf8_trim_whitespace(rows["text"]), nodes["label"].take(node))
         dropped = pc.or_(is_label, pc.is_in(texts["subject"], pa.array(left_out, pa.string())))
-        distinct = rows.filter(pc.invert(dropped)).group_by(rows.column_names).aggregate([])
-        return _sorted(distinct.select(rows.column_names))
+        return distinct_rows(rows.filter(pc.invert(dropped)).columns, schemas.ANNOTATIONS)
 
 
-def _sorted(table: pa.Table) -> pa.Table:
-    return table.sort_by([(name, "ascending") for name in table.column_names])
+def distinct_rows(columns: Iterable[Any], schema: pa.Schema) -> pa.Table:
+    rows = pa.table(list(columns), schema=schema).group_by(schema.names).aggregate([])
+    return rows.select(schema.names).sort_by([(name, "ascending") for name in schema.names])
 
 
-def _describe(term: str, kinds: Mapping[str, str], label: str | None) -> tuple[str, str, str]:
+def sorted_sentences(lengths: Iterable[int], tokens: Ints) -> pa.Table:
+    bounds = offsets(np.fromiter(lengths, np.int64))
+    # As big-endian bytes, lists of numbers sort as strings do.
+    buffers = [None, pa.py_buffer(4 * bounds), pa.py_buffer(tokens.astype(">i4").tobytes())]
+    order = pc.sort_indices(pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers))
+    lists = pa.ListArray.from_arrays(bounds.astype(np.int32), tokens)
+    return pa.table([lists.take(order)], schema=schemas.AXIOMS)
+
+
+def _describe(term: str, kind: str | None, label: str | None) -> tuple[str, str, str]:
     """Name, kind and label."""
     if term.startswith(LITERAL):
         return term[1:], "literal", term[1:]
@@ -77,4 +81,4 @@ def _describe(term: str, kinds: Mapping[str, str], label: str | None) -> tuple[s
         return term[1:], "keyword", name_as_label(term[1:])
     if term.startswith(BLANK):
         return term, "blank", ""
-    return term, kinds.get(term, "other"), label.strip() if label else name_as_label(term)
+    return term, kind or "other", label.strip() if label else name_as_label(term)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 from owl2vec_spark.graph.axioms import Axiom, Axioms
 from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, is_named, op_of
@@ -28,8 +28,10 @@ _ON_PROPERTIES = {
 
 @dataclass
 class Projection:
-    edges: set[Triple]
-    links: set[tuple[str, str, str, str]]  # schemas.LINKS
+    """An edge or link may be listed more than once."""
+
+    edges: list[Triple]
+    links: list[tuple[str, str, str, str]]  # schemas.LINKS
     no_edge: Counter[str]
     capped_chains: int
 
@@ -46,16 +48,17 @@ def project_axioms(
         if len(direct) == before and axiom[0] not in _ON_PROPERTIES:
             no_edge[_kind(axiom)] += 1
     direct = [edge for edge in direct if edge[1] not in excluded]
-    links = {edge[:4] for edge in direct if edge[3] and _is_plain(*edge[:3]) and is_named(edge[2])}
+    plain = [edge for edge in direct if _is_plain(edge[0], edge[1], edge[2])]
+    links = [edge[:4] for edge in plain if edge[3] and is_named(edge[2])]
 
     hierarchy = PropertyHierarchy(axioms.axioms, class_inverses)
-    edges = {edge[:3] for edge in direct if edge[1] in (SUBCLASS_OF, TYPE)}
-    related = set(hierarchy.expand(edge for edge in direct if edge[1] not in (SUBCLASS_OF, TYPE)))
+    related = dict.fromkeys(hierarchy.expand(e for e in direct if e[1] not in (SUBCLASS_OF, TYPE)))
     chained, capped = follow_chains(axioms.axioms, related)
-    edges |= {edge[:3] for edge in related} | chained
+    derived = chain((edge[:3] for edge in related), chained)
     return Projection(
-        {(s, p, o) for s, p, o in edges if _is_plain(s, p, o) and p not in excluded},
-        links.union(_disjoint_pairs(axioms)),
+        [edge[:3] for edge in plain if edge[1] in (SUBCLASS_OF, TYPE)]
+        + [edge for edge in derived if _is_plain(*edge) and edge[1] not in excluded],
+        [*links, *_disjoint_pairs(axioms)],
         no_edge,
         capped,
     )
