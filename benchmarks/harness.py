@@ -37,6 +37,11 @@ SPARK = LazySession()
 _scratch = functools.cache(tempfile.TemporaryDirectory)
 
 
+def forget_rankers() -> None:
+    """So that the next `suggest` fits one."""
+    os.environ["XDG_CACHE_HOME"] = str(work("cache", fresh=True))
+
+
 def ontologies() -> Path:
     if not (folder := os.environ.get("OWL2VEC_ONTOLOGIES")):
         sys.exit("Set OWL2VEC_ONTOLOGIES to the folder of real ontologies.")
@@ -105,4 +110,5 @@ def parts(description: str, *choices: Callable[..., None]) -> None:
     parser.add_argument("names", nargs="*", help=f"ontologies, from {', '.join(FILES)}")
     arguments = parser.parse_args()
     for part in [named[arguments.part]] if arguments.part else choices:
+        forget_rankers()
         part(*arguments.names)

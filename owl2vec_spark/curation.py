@@ -11,7 +11,9 @@ from owl2vec_spark import schemas
 from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.evaluation.problem import Problem
-from owl2vec_spark.evaluation.ranker import Ranker
+from owl2vec_spark.evaluation.ranker import Ranker, fit_booster
+from owl2vec_spark.evaluation.ranker.boosting import Booster
+from owl2vec_spark.evaluation.ranker.cache import remembered
 from owl2vec_spark.evaluation.ranker.features import SHORTLIST
 from owl2vec_spark.evaluation.ranker.suggestions import best_links
 from owl2vec_spark.evaluation.split import TASKS, Task, candidates_of, positives
@@ -22,6 +24,7 @@ from owl2vec_spark.namespaces import local_name
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.progress import log
 from owl2vec_spark.shipping import prepare
+from owl2vec_spark.stages import fingerprint
 from owl2vec_spark.storage import Location
 from owl2vec_spark.tables import Ints, OntologyGraph
 from owl2vec_spark.term_files import read_records, read_rows
@@ -128,24 +131,22 @@ def _suggestions(
     top: int,
     named: bool,
 ) -> pa.Table:
-    is_new = graph is not model.graph
-    task, projected = TASKS[settings.task], model.manifest["ontology"]["projected"]
-    ontology = Ontology(
-        model.spark, model.read("triples"), prefixes=graph.prefixes, projected=projected
-    )
-    embeddings = entity_vectors(graph, model.read("tokens"), settings) if is_new else model.table
-    problem = Problem(
-        model.spark,
-        settings,
-        graph,
-        node_vectors(graph, graph, embeddings),
-        candidates_of(model.graph),
-        positives(model.graph, task),
-        np.empty((0, 2), int),
-        reembedder(ontology, graph, _without_files(settings)),
-    )
-    log.info("Fitting a ranker for %s on %s links.", task.name, f"{len(problem.positives):,}")
-    ranker = Ranker.fit(problem, heads if is_new else None)
+    is_new, task = graph is not model.graph, TASKS[settings.task]
+    problem = _problem(model, settings)
+
+    def fit() -> Booster:
+        log.info("Fitting a ranker for %s on %s links.", task.name, f"{len(problem.positives):,}")
+        return fit_booster(problem, is_new)
+
+    # It learns from vectors of its own, so the run's have no part in the key.
+    source = model.manifest["stages"]["project"]["key"]
+    key = fingerprint(model.spark, _without_files(settings), [Settings], source, is_new)
+    booster = remembered(key, fit)
+    if is_new:
+        embeddings = entity_vectors(graph, model.read("tokens"), settings)
+        vectors = node_vectors(graph, graph, embeddings)
+        problem = dataclasses.replace(problem, graph=graph, vectors=vectors)
+    ranker = Ranker.of(problem, booster, heads if is_new else None)
     if ranker.booster.trees is None:
         log.warning("There are too few links to learn from, so the scores are not calibrated.")
     log.info("Ranking for %s terms.", f"{len(heads):,}")
@@ -167,6 +168,23 @@ def _suggestions(
         pa.repeat("", len(best)),
     ]
     return pa.table(columns, schema=schemas.SUGGESTIONS)
+
+
+def _problem(model: OWL2VecModel, settings: Settings) -> Problem:
+    graph, projected = model.graph, model.manifest["ontology"]["projected"]
+    ontology = Ontology(
+        model.spark, model.read("triples"), prefixes=graph.prefixes, projected=projected
+    )
+    return Problem(
+        model.spark,
+        settings,
+        graph,
+        node_vectors(graph, graph, model.table),
+        candidates_of(graph),
+        positives(graph, TASKS[settings.task]),
+        np.empty((0, 2), int),
+        reembedder(ontology, graph, _without_files(settings)),
+    )
 
 
 def _without_files(settings: Settings) -> Settings:

@@ -65,6 +65,9 @@ def _local_options(cores: int) -> dict[str, str]:
         "spark.driver.memory": f"{max(1024, memory // 4 // 2**20)}m",
         "spark.driver.maxResultSize": "0",
         "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
+        # Or glibc gives each large array back, and the next one faults its pages in anew.
+        "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
         "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import owl2vec_spark as o2v
-from owl2vec_spark import schemas
+from owl2vec_spark import curation, schemas
 from owl2vec_spark.cli import main
 from owl2vec_spark.sheets import read_sheet
 from tests.samples import QUICK, iri, obo, terms
@@ -37,6 +37,36 @@ def test_suggestions_are_never_known_circular_obsolete_or_contradictory(model):
     best = {int(row["term"][-5:]): row["score"] for row in rows if row["rank"] == 1}
     lacking, whole = ([s for n, s in best.items() if (n in CUT) is cut] for cut in (True, False))
     assert sum(lacking) / len(lacking) > 0.6 and sum(whole) / len(whole) < 0.1
+
+
+def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
+    model, spark, tmp_path, cache_folder, monkeypatch
+):
+    asked, fits = [iri(n) for n in CUT], []
+    fit = curation.fit_booster
+    monkeypatch.setattr(curation, "fit_booster", lambda *given: fits.append(1) or fit(*given))
+    before = model.run.place.files()
+    first = o2v.suggest(model, asked)
+    assert o2v.suggest(o2v.OWL2VecModel.load(model.run.place, spark), asked) == first
+    assert len(fits) == 1 and model.run.place.files() == before
+
+    (kept,) = cache_folder.rglob("*.json")
+    kept.write_bytes(kept.read_bytes()[:500])
+    assert o2v.suggest(model, asked)["term"] == first["term"] and len(fits) == 2
+
+    for label in ("one new thing", "another"):
+        assert set(o2v.suggest(model, new_terms=[label])["term"].to_pylist()) == {label}
+    assert len(fits) == 3
+    o2v.suggest(o2v.embed(spark, obo(tmp_path / "t.obo", terms(30)), tmp_path / "run", **QUICK))
+    assert len(fits) == 4
+
+
+def test_suggest_needs_no_cache_folder(spark, tmp_path, monkeypatch):
+    source = obo(tmp_path / "t.obo", terms(30))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(source))
+    assert (
+        len(o2v.suggest(o2v.embed(spark, source, tmp_path / "run", **QUICK), [iri(9)], top=2)) == 2
+    )
 
 
 def test_the_command_finds_removed_parents_with_calibrated_scores(model, tmp_path):

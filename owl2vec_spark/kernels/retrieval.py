@@ -1,5 +1,7 @@
 """Finding a head's likely candidates, and comparing two texts word by word."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,14 +11,15 @@ Floats = NDArray[np.float32]
 Int32 = NDArray[np.int32]
 Int64 = NDArray[np.int64]
 Csr = tuple[Int32, Int32, Floats]  # indptr, indices, data
+_LANES, _LAST = 512, 2**31 - 1
 
 
 @kernel
-def dense_product(left: Csr, right: Csr, width: int) -> Floats:
-    """The product of two sparse matrices, where most of it is not zero."""
-    product = np.zeros((len(left[0]) - 1, width), np.float32)
+def dense_product(left: Csr, right: Csr, product: Floats) -> Floats:
+    """Fill `product` with that of two sparse matrices, where most of it is not zero."""
     for row in range(len(product)):
         line = product[row]
+        line[:] = 0
         for at in range(left[0][row], left[0][row + 1]):
             start, end = right[0][left[1][at]], right[0][left[1][at] + 1]
             columns, values, factor = right[1][start:end], right[2][start:end], left[2][at]
@@ -34,22 +37,54 @@ def largest(
     Without `columns` the rows are dense. Of equal values, the first wins.
     """
     best_columns = np.zeros((len(bounds) - 1, count), np.int32)
-    best = np.zeros((len(bounds) - 1, count), np.float32)
+    best = np.zeros((len(bounds) - 1, count), np.int32)
+    # The bits of positive floats sort as integers do, and a key holds those and the place.
+    keys, bits, every_lane = np.empty(count, np.int64), values.view(np.int32), np.arange(_LANES)
     for row in range(len(best)):
-        least, start = np.float32(0), bounds[row]
-        line = values[start : bounds[row + 1]]
-        for at in range(len(line)):
-            if line[at] > least:
-                column = at if columns is None else columns[start + at]
-                if allowed[column]:
-                    slot = count - 1
-                    while slot and best[row, slot - 1] < line[at]:
-                        best[row, slot] = best[row, slot - 1]
-                        best_columns[row, slot] = best_columns[row, slot - 1]
-                        slot -= 1
-                    best[row, slot], best_columns[row, slot] = line[at], column
-                    least = best[row, count - 1]
-    return best_columns, best
+        start, line = bounds[row], bits[bounds[row] : bounds[row + 1]]
+        lanes, least = every_lane, 1
+        if columns is None and len(line) > 4 * _LANES:
+            lanes, least = _leading_lanes(line, allowed, keys)
+        keys[:] = 0
+        for stripe in range(0, len(line), _LANES):
+            for lane in lanes:
+                at = stripe + lane
+                if at >= len(line):
+                    break
+                if line[at] >= least and allowed[at if columns is None else columns[start + at]]:
+                    _insert(keys, np.int64(line[at]) << 32 | _LAST - at)
+        for slot in range(count):
+            if keys[slot]:
+                place = _LAST - (keys[slot] & _LAST)
+                best[row, slot] = line[place]
+                best_columns[row, slot] = place if columns is None else columns[start + place]
+    return best_columns, best.view(np.float32)
+
+
+@kernel
+def _leading_lanes(line: Int32, allowed: NDArray[np.bool_], keys: Int64) -> tuple[Int64, int]:
+    """Lane i is every `_LANES`-th value from i. The k-th best of the lanes' maxima, which SIMD
+    finds, is no greater than the k-th best value, and most lanes never reach it."""
+    maxima = np.zeros(_LANES, np.int32)
+    for stripe in range(0, len(line), _LANES):
+        part, wanted = line[stripe : stripe + _LANES], allowed[stripe : stripe + _LANES]
+        for lane in range(len(part)):
+            maxima[lane] = max(maxima[lane], np.int32(part[lane] * wanted[lane]))
+    keys[:] = 0
+    for maximum in maxima:
+        _insert(keys, np.int64(maximum))
+    least = max(keys[-1], 1)
+    return np.flatnonzero(maxima >= least), least
+
+
+@partial(kernel, inline="always")
+def _insert(falling: Int64, key: np.int64) -> None:
+    slot = len(falling) - 1
+    if key > falling[slot]:
+        while slot and falling[np.uint64(slot - 1)] < key:
+            falling[np.uint64(slot)] = falling[np.uint64(slot - 1)]
+            slot -= 1
+        falling[slot] = key
 
 
 @kernel

@@ -17,7 +17,8 @@ PATIENCE = 900
 
 def environment(**more):
     """Nothing of the tests' own Python path or Spark session."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ}
+    names = ("PATH", "HOME", "JAVA_HOME", "XDG_CACHE_HOME")
+    kept = {name: os.environ[name] for name in names if name in os.environ}
     own = {
         "SPARK_HOME": SPARK_HOME,
         "SPARK_LOCAL_IP": "127.0.0.1",

@@ -34,6 +34,21 @@ def test_top(form, matrix, allowed, count):
         assert {c: kept[c] for c in np.flatnonzero(kept)} == {c: row[c] for c in expected}
 
 
+@pytest.mark.parametrize("form", [np.array, Sparse])
+@given(
+    st.integers(0, 99), st.integers(1500, 6000), st.sampled_from([2, 9, 10**6]), st.integers(1, 600)
+)
+def test_top_of_long_rows_with_ties(form, seed, width, levels, count):
+    random = np.random.default_rng(seed)
+    matrix = random.integers(-levels, levels, (3, width)).astype(np.float32)
+    matrix[0] *= random.random(width) < 0.01
+    allowed = random.random(width) < random.random()
+    kept = top(form(matrix), count, allowed)
+    for at, row in enumerate(matrix * allowed):
+        expected = [column for column in np.argsort(-row, kind="stable")[:count] if row[column] > 0]
+        assert kept.indices[kept.indptr[at] : kept.indptr[at + 1]].tolist() == expected
+
+
 @given(phrase, phrase)
 def test_the_longest_shared_run(text, label):
     runs = [

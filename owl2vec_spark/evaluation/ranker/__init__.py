@@ -13,15 +13,23 @@ from owl2vec_spark.evaluation.ranker.lessons import make_lessons
 from owl2vec_spark.tables import Floats, Ints
 
 
+def fit_booster(problem: Problem, new_terms: bool = False) -> Booster:
+    """With `new_terms`, it learns to place terms from their text alone."""
+    return Booster.fit(make_lessons(problem, new_terms), problem.settings.seed)
+
+
 @dataclass(frozen=True)
 class Ranker:
     knowledge: Knowledge
     booster: Booster
 
     @classmethod
-    def fit(cls, problem: Problem, new: Ints | None = None) -> "Ranker":
-        """`new` are nodes known by their text alone. Given them, it learns to place such nodes."""
-        booster = Booster.fit(make_lessons(problem, new is not None), problem.settings.seed)
+    def fit(cls, problem: Problem) -> "Ranker":
+        return cls.of(problem, fit_booster(problem))
+
+    @classmethod
+    def of(cls, problem: Problem, booster: Booster, new: Ints | None = None) -> "Ranker":
+        """`new` are nodes known by their text alone."""
         knowledge = Knowledge.of(
             problem.graph,
             problem.task,

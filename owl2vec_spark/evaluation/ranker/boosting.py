@@ -1,6 +1,7 @@
 """Gradient-boosted trees that order a shortlist."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,27 @@ class Booster:
             callbacks=[lightgbm.early_stopping(40, verbose=False)],
         )
         rows = (lessons.uses != Use.TRAINING)[owners]
-        features = dict(zip(lessons.names, lessons.features[rows].T, strict=True))
-        scores = trees.predict(lessons.features[rows]) + priors[rows]
+        spare = lessons.features[rows]
+        features = dict(zip(lessons.names, spare.T, strict=True))
+        scores = trees.predict(spare) + priors[rows]
         is_whole = (lessons.uses == Use.WHOLE)[owners[rows]]
         return cls(
             trees,
             Calibration.fit(scores, owners[rows], features, lessons.is_answer[rows], is_whole),
         )
+
+    def to_json(self) -> str:
+        trees = self.trees and self.trees.model_to_string()
+        return json.dumps([trees, self.calibration and astuple(self.calibration)])
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Booster":
+        import lightgbm
+
+        trees, slopes = fields
+        if trees is None:
+            return cls()
+        return cls(lightgbm.Booster(model_str=trees), Calibration(*map(tuple, slopes)))
 
     def scores(self, features: dict[str, Floats]) -> Floats:
         scores = _prior(features["nominations"])

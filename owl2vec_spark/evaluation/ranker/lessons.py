@@ -16,7 +16,7 @@ from owl2vec_spark.evaluation.ranker.knowledge import Knowledge
 from owl2vec_spark.evaluation.ranker.matrices import Sparse, at
 from owl2vec_spark.evaluation.ranker.structure import Structure
 from owl2vec_spark.shipping import collect, distribute
-from owl2vec_spark.tables import Floats, Ints, OntologyGraph, contiguous
+from owl2vec_spark.tables import Floats, Ints, OntologyGraph, contiguous, offsets
 
 # A fold hides a tenth of the links, so that what is left looks like the ontology in use. The
 # folds that share one embedding hide theirs from it all at once.
@@ -28,7 +28,15 @@ _SET_ASIDE = 10
 _MOST_WHOLE = 600
 # The best-nominated candidates are the hard negatives. Of the rest, one in this many is kept.
 _HARD, _EASY = 30, 4
-_ROWS = pa.schema([("item", pa.int32()), ("names", pa.list_(pa.string())), ("rows", pa.binary())])
+# The features are a gigabyte for GO, and mostly zeros. They cross the JVM compressed, by column.
+_ROWS = pa.schema(
+    {
+        "item": pa.int32(),
+        "names": pa.list_(pa.string()),
+        "pairs": pa.int64(),
+        "columns": pa.binary(),
+    }
+)
 
 
 class Use(IntEnum):
@@ -58,16 +66,21 @@ def make_lessons(problem: Problem, new_terms: bool) -> Lessons:
     """With `new_terms`, whole leaves are hidden but for their label and definition."""
     settings, size = problem.settings, problem.graph.nodes.num_rows
     truth = Structure(problem.graph.links, size, problem.task).known
-    names, blocks = [], []
+    tables = [_ROWS.empty_table()]
     for folds in _embedded_folds(problem, new_terms):
         frame = distribute(
             problem.spark, _study, (folds, truth), len(folds), _ROWS, settings.partitions
         )
-        table = collect(frame, _ROWS)
-        for at_row in np.argsort(table["item"], kind="stable"):
-            names, cell = table["names"][at_row].as_py(), table["rows"][at_row].as_buffer()
-            blocks.append(np.frombuffer(cell, np.float32).reshape(-1, len(names) + 2))
-    rows = np.concatenate(blocks or [np.empty((0, 2), np.float32)])
+        tables.append(collect(frame, _ROWS).sort_by("item"))
+    blocks = pa.concat_tables(tables)
+    names, bounds = (
+        blocks["names"][0].as_py() if len(blocks) else [],
+        offsets(np.array(blocks["pairs"])),
+    )
+    rows = np.empty((bounds[-1], len(names) + 2), np.float32)
+    for block, cell in zip(np.split(rows, bounds[1:-1]), blocks["columns"], strict=False):
+        columns = pa.decompress(cell.as_buffer(), block.nbytes, "zstd")
+        block[:] = np.frombuffer(columns, np.float32).reshape(block.T.shape).T
     starts = np.flatnonzero(rows[:, -1])
     is_answer, uses = rows[:, -2].astype(np.int64), rows[starts, -1].astype(np.int64)
     return Lessons(names, rows[:, :-2], is_answer, np.diff(starts, append=len(rows)), uses)
@@ -153,5 +166,5 @@ def _study(payload: tuple[list[Fold], Sparse], item: int) -> Iterator[pa.RecordB
         kept = np.flatnonzero(is_answer | (is_wanted & (at(truth, owners, tails) == 0)))
         begins = use_of[owners[kept]] * (np.diff(owners[kept], prepend=-1) > 0)
         columns = [*(column[kept] for column in features.values()), is_answer[kept], begins]
-        rows = np.array(columns, np.float32).T
-        yield pa.record_batch([[item], [list(features)], [rows.tobytes()]], schema=_ROWS)
+        packed = pa.compress(np.array(columns, np.float32).ravel().data, "zstd", asbytes=True)
+        yield pa.record_batch([[item], [list(features)], [len(kept)], [packed]], schema=_ROWS)

@@ -25,7 +25,9 @@ def binary(matrix: Sparse) -> Sparse:
 
 
 def densely(left: Sparse, right: Sparse) -> Floats:
-    return dense_product(arrays(left), arrays(right), right.shape[1])
+    # numpy asks for huge pages and numba does not, which would cost more than the arithmetic.
+    product = np.empty((left.shape[0], right.shape[1]), np.float32)
+    return dense_product(arrays(left), arrays(right), product)
 
 
 def top(matrix: Matrix, count: int, allowed: np.ndarray | None = None) -> Sparse:
