@@ -9,7 +9,7 @@ from __future__ import annotations
 import importlib
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import cache, reduce
 from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
@@ -54,9 +54,7 @@ def distribute(
     shares = spark.range(0, partitions, 1, partitions)
     in_closure = data if len(data) <= CLOSURE_BYTES else None
     if in_closure is None:
-        starts = range(0, len(data), _ROW_BYTES)
-        pieces = pa.table({"start": starts, "piece": [data[at : at + _ROW_BYTES] for at in starts]})
-        shares = shares.crossJoin(to_dataframe(spark, pieces).hint("broadcast"))
+        shares = _with_pieces(shares, data)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if not (received := [batch for batch in batches if batch.num_rows]):
@@ -70,6 +68,45 @@ def distribute(
                 yield from task(own_payload, item)
 
     return shares.mapInArrow(run, spark_schema(schema))
+
+
+def map_batches(
+    frame: DataFrame,
+    task: Callable[[Payload, pa.RecordBatch], Iterable[pa.RecordBatch]],
+    payload: Payload,
+    schema: pa.Schema,
+) -> DataFrame:
+    """The rows of `task(payload, batch)` for each batch of a DataFrame, as in `distribute`."""
+    from pyspark.sql import functions as sql
+
+    data, spark = pickle.dumps(payload, pickle.HIGHEST_PROTOCOL), frame.sparkSession
+    in_closure = data if len(data) <= CLOSURE_BYTES else None
+    if in_closure is None:
+        partitions = default_partitions(spark)
+        dealt = frame.withColumn("id", sql.pmod(sql.xxhash64(*frame.columns), sql.lit(partitions)))
+        both = dealt.unionByName(_with_pieces(spark.range(partitions), data), True)
+        frame = both.repartition(partitions, "id").sortWithinPartitions(sql.asc_nulls_last("start"))
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        pieces: list[pa.RecordBatch] = []
+        unpacked = cache(
+            lambda: pickle.loads(in_closure or _join_pieces(pa.Table.from_batches(pieces)))
+        )
+        for batch in batches:
+            if in_closure is None:
+                count = batch.num_rows - batch["start"].null_count
+                pieces += [batch.slice(0, count)] if count else []
+                batch = batch.slice(count)
+            if batch.num_rows:
+                yield from task(unpacked(), batch)
+
+    return frame.mapInArrow(run, spark_schema(schema))
+
+
+def _with_pieces(shares: DataFrame, data: bytes) -> DataFrame:
+    starts = range(0, len(data), _ROW_BYTES)
+    pieces = pa.table({"start": starts, "piece": [data[at : at + _ROW_BYTES] for at in starts]})
+    return shares.crossJoin(to_dataframe(shares.sparkSession, pieces).hint("broadcast"))
 
 
 def _join_pieces(rows: pa.Table) -> bytes:

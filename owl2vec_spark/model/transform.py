@@ -1,26 +1,28 @@
-"""Joining vectors to a DataFrame's terms. Python sees each distinct term once, and never a row."""
+"""Joining vectors to a DataFrame's terms. No Python code runs for each row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType, StringType
-from scipy import sparse
 
 from owl2vec_spark import hierarchy
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.shipping import collect, spark_schema, to_dataframe
-from owl2vec_spark.tables import Floats, Ints, OntologyGraph, Ragged, from_matrix, to_matrix
+from owl2vec_spark.shipping import collect, map_batches, to_dataframe
+from owl2vec_spark.tables import Floats, Ints, OntologyGraph, Ragged, from_matrix
 from owl2vec_spark.terms import TermIndex
+from owl2vec_spark.weighting import presence
 
-_KEY, _TERM, _ROW, _WEIGHT, _VECTOR = (
-    f"_owl2vec_{n}" for n in ("key", "term", "row", "weight", "vector")
-)
+_KEY, _VECTOR = "_owl2vec_key", "_owl2vec_vector"
 _LARGEST_BROADCAST = 200 * 2**20
-_POOLED = pa.schema([(_KEY, pa.list_(pa.string())), (_VECTOR, pa.list_(pa.float32()))])
+_KEYED = pa.schema([(_KEY, pa.string()), (_VECTOR, pa.list_(pa.float32()))])
+# Spark joins on one string several times as fast as on an array of them.
+_BETWEEN_TERMS = "\0"
 
 
 @dataclass(frozen=True)
@@ -60,32 +62,29 @@ def transform(
 ) -> DataFrame:
     is_array = _check(frame, input_col, output_col, pooling, unknown)
     given = sql.col(_quoted(input_col))
-    key = sql.array_sort(sql.array_distinct(sql.array_compact(given))) if is_array else given
-    each = (
-        frame.select((sql.explode(given) if is_array else given).alias(_TERM)).dropna().distinct()
-    )
-    terms = collect(each, pa.schema([(_TERM, pa.string())]))[_TERM].to_pylist()
+    each = frame.select((sql.explode(given) if is_array else given).alias(_KEY)).dropna().distinct()
+    terms = collect(each, _KEYED.remove(1))[_KEY].to_pylist()
     names, nodes = lookup.known(terms, strict=unknown == "error")
 
-    columns = {_TERM: names, _VECTOR: from_matrix(lookup.vectors[lookup.rows[nodes]])}
+    keyed = frame.withColumn(_KEY, sql.concat_ws(_BETWEEN_TERMS, given) if is_array else given)
     if is_array:
-        by_content = pooling == "ic"
-        weights = lookup.information_content(nodes) if by_content else np.ones(len(nodes), "f4")
-        columns |= {_ROW: nodes, _WEIGHT: weights}
-    table = pa.table(columns)
-    vectors = to_dataframe(frame.sparkSession, table)
-    if table.nbytes < _LARGEST_BROADCAST:
-        vectors = vectors.hint("broadcast")
-    keyed = frame.withColumn(_KEY, key)
-    vectors = _pool(keyed, vectors) if is_array else vectors.withColumnRenamed(_TERM, _KEY)
-
-    vector = sql.col(_VECTOR)
+        nodes, rows = np.unique(nodes, return_inverse=True)
+        weights = (
+            lookup.information_content(nodes) if pooling == "ic" else np.ones(len(nodes), "f4")
+        )
+        members = _Members(names, rows, weights, lookup.vectors[lookup.rows[nodes]])
+        vectors = map_batches(keyed.select(_KEY).distinct(), _weighted_means, members, _KEYED)
+    else:
+        table = pa.table([names, from_matrix(lookup.vectors[lookup.rows[nodes]])], schema=_KEYED)
+        vectors = to_dataframe(frame.sparkSession, table)
+        if table.nbytes < _LARGEST_BROADCAST:
+            vectors = vectors.hint("broadcast")
     if ml_vectors:
         from pyspark.ml.functions import array_to_vector
 
-        vector = sql.when(vector.isNotNull(), array_to_vector(vector))
+        vectors = vectors.withColumn(_VECTOR, array_to_vector(sql.col(_VECTOR)))
     own = [sql.col(_quoted(name)) for name in frame.columns]
-    return keyed.join(vectors, _KEY, "left").select(*own, vector.alias(output_col))
+    return keyed.join(vectors, _KEY, "left").select(*own, sql.col(_VECTOR).alias(output_col))
 
 
 def _quoted(name: str) -> str:
@@ -108,23 +107,23 @@ def _check(frame: DataFrame, input_col: str, output_col: str, pooling: str, unkn
     return isinstance(kind, ArrayType)
 
 
-def _pool(keyed: DataFrame, vectors: DataFrame) -> DataFrame:
-    """A vector for each distinct set of terms. A term counts once, under however many names."""
-    members = keyed.select(_KEY).distinct().withColumn(_TERM, sql.explode(_KEY))
-    member = sql.struct(_ROW, _WEIGHT, _VECTOR)
-    sets = members.join(vectors, _TERM).groupBy(_KEY).agg(sql.collect_list(member).alias("members"))
-    return sets.mapInArrow(_weighted_means, spark_schema(_POOLED))
+class _Members(NamedTuple):
+    names: pa.Array
+    rows: Ints  # each name's row of the weights and vectors
+    weights: Floats
+    vectors: Floats
 
 
-def _weighted_means(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        nodes, weights, vectors = batch["members"].flatten().flatten()
-        owners = Ragged.of(np.array(batch["members"].value_lengths()), np.arange(len(nodes))).owners
-        # Sorting also fixes the order of the sum, so that a set always gets the same bits.
-        _, firsts = np.unique(owners << 32 | np.array(nodes), return_index=True)
-        bounds = np.searchsorted(owners[firsts], np.arange(batch.num_rows + 1))
-        shape = (batch.num_rows, len(nodes))
-        pooling = sparse.csr_matrix((np.array(weights)[firsts], firsts, bounds), shape)
-        means = pooling @ to_matrix(vectors) / (pooling @ np.ones((len(nodes), 1), np.float32))
-        keys = batch[_KEY].cast(_POOLED.field(_KEY).type)
-        yield from pa.table([keys, from_matrix(means)], schema=_POOLED).to_batches()
+def _weighted_means(members: _Members, batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    """A vector for each key with a known term. A term counts once, under however many names."""
+    terms = pc.split_pattern(batch[_KEY], _BETWEEN_TERMS)
+    found = np.array(pc.index_in(terms.flatten(), members.names).fill_null(-1))
+    bounds, known = Ragged.of(np.array(terms.value_lengths()), found).where(found >= 0)
+    usable = np.flatnonzero(np.diff(bounds))
+    if len(usable):
+        # Its rows are sorted, which fixes the order of the sum: a set always gets the same bits.
+        sets = presence(Ragged(bounds, members.rows[known]), len(members.weights))[usable]
+        sets.data = members.weights[sets.indices]
+        means = sets @ members.vectors / np.asarray(sets.sum(axis=1))
+        keys = batch[_KEY].take(usable).cast(pa.string())
+        yield from pa.table([keys, from_matrix(means)], schema=_KEYED).to_batches()
