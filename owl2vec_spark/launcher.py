@@ -20,6 +20,8 @@ _JVM_OPTIONS = (
     # would take more from the Python workers than they give back.
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
+    # Less makes for several full collections while Spark's classes load.
+    "-XX:MetaspaceSize=256m",
     # It runs Spark's own classes, and verifying them is an eighth of its start.
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
@@ -68,6 +70,11 @@ def _local_options(cores: int) -> dict[str, str]:
         # Or glibc gives each large array back, and the next one faults its pages in anew.
         "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
+        # Shuffles here are of floats, which do not compress, and never leave the machine.
+        "spark.shuffle.compress": "false",
+        "spark.shuffle.checksum.enabled": "false",
+        "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+        "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
         "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),

@@ -48,12 +48,11 @@ class Cluster:
         else:
             self._state(0).write_table(_table(scatter(weights, plans[0].parts)), rows_in_a_group=1)
         text = resolve(self.spark).read.parquet(corpus.folder.pattern)
-        seats = _seats(
-            self.spark, min(settings.shards, settings.partitions or default_partitions(self.spark))
-        )
+        tasks = settings.partitions or default_partitions(self.spark)
+        seats = [_seats(self.spark, min(n, tasks)) for n in (plans[0].parts, settings.shards)]
         for plan in plans:
             if plan.number > done:
-                self._run(plan, text, seats)
+                self._run(plan, text, *seats)
             share = plan.span[1] - plan.span[0]
             advance(round(share * plan.corpus_tokens * corpus.epochs(settings)))
         gather(
@@ -63,13 +62,14 @@ class Cluster:
     def _state(self, number: int) -> Location:
         return self.folder / str(number)
 
-    def _run(self, plan: Round, corpus: DataFrame, seats: list[int]) -> None:
+    def _run(self, plan: Round, corpus: DataFrame, parts: list[int], shards: list[int]) -> None:
         before, after = self._state(plan.number - 1), self._state(plan.number)
         state = resolve(self.spark).read.schema(spark_schema(MESSAGES)).parquet(before.pattern)
         corpus = corpus.where(corpus["block"].isin(list(plan.deals)))
-        rows = _step(rounds.serve, plan, _cut(plan, corpus, Kind.REQUEST).union(state))
-        changes = _step(rounds.learn, plan, _cut(plan, corpus, Kind.TEXT).union(rows), seats)
-        write_blocks(_step(rounds.merge, plan, changes.union(state)), after, MESSAGES, shared=True)
+        rows = _step(rounds.serve, plan, _cut(plan, corpus, Kind.REQUEST).union(state), parts)
+        changes = _step(rounds.learn, plan, _cut(plan, corpus, Kind.TEXT).union(rows), shards)
+        merged = _step(rounds.merge, plan, changes.union(state), parts)
+        write_blocks(merged, after, MESSAGES, shared=True)
         (after / _DONE).write_bytes(b"")
         before.delete()
 
@@ -111,7 +111,7 @@ def _step(
     step: Callable[[Round, list[Message]], Iterable[Message]],
     plan: Round,
     messages: DataFrame,
-    seats: list[int] | None = None,
+    seats: list[int],
 ) -> DataFrame:
     # pandas, because Spark 3.5 has no grouped Arrow function.
     def run(inbox):  # type: ignore[no-untyped-def]  # Spark would read annotations as a UDF type.
@@ -122,11 +122,9 @@ def _step(
         ]
         return pd.DataFrame(list(step(plan, received)), columns=MESSAGES.names)
 
-    if seats is None:
-        return messages.groupBy("to").applyInPandas(run, spark_schema(MESSAGES))
     from pyspark.sql import functions as sql
 
-    # Spark sizes tasks by their bytes, and would put shards with little text and much work in one.
+    # Spark sizes tasks by their bytes, and would put groups with little input and much work in one.
     keys = sql.array(*(sql.lit(key).cast("long") for key in seats))
     seated = messages.withColumn("seat", keys[sql.col("to") % len(seats)])
     groups = seated.repartition(len(seats), "seat").groupBy("seat", "to")
@@ -134,7 +132,7 @@ def _step(
 
 
 def _seats(spark: Session, tasks: int) -> list[int]:
-    """A key that Spark hashes to each task. Shard numbers would collide, and leave tasks idle."""
+    """A key that Spark hashes to each task. Plain numbers would collide, and leave tasks idle."""
     from pyspark.sql import functions as sql
 
     keys = resolve(spark).range(0, 64 * tasks, 1, 1)
