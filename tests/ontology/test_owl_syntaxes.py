@@ -108,6 +108,8 @@ OWLXML = f'<Ontology xmlns="{OWL}">\n<SubClassOf><Class IRI="urn:A"/>%s</SubClas
         (MANCHESTER + "r some " * 9999 + "B", "128 levels"),
         (MANCHESTER + "(" * 9999 + "B" + ")" * 9999, "128 levels"),
         (MANCHESTER + "Annotations: " * 9999, "128 levels"),
+        (MANCHESTER + 'Annotations: rdfs:label "b" @en, ' * 9999, "128 levels"),
+        (MANCHESTER + "<urn:r>some" * 9999, "128 levels"),
         (OWLXML % "", "SubClassOf at line 2 has too few"),
         (OWLXML % "<Klass/>", "Klass at line 2 is not OWL 2"),
         (OWLXML % '<Class abbreviatedIRI="y:B"/>', "undeclared prefix"),
@@ -124,3 +126,17 @@ def test_broken_files(read, write, content, cause):
 def test_long_is_not_deep(read, write, short):
     text = MANCHESTER + " and ".join(f"r some B{i}" for i in range(300))
     assert "_ someValuesFrom B299" in short(read(write("a.owl", text)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "B " + 'Annotations: rdfs:label "b"@en ' * 300,
+        "B " + 'Annotations: Annotations: rdfs:comment "c" rdfs:label "b" ' * 300,
+        "B Annotations: " + ", ".join(['Annotations: rdfs:comment "c" rdfs:label "b"'] * 300),
+        ", ".join(['Annotations: rdfs:comment "c"^^xsd:string B'] * 300),
+    ],
+    ids=range(4),
+)
+def test_many_annotations_are_not_deep(read, write, short, text):
+    assert "A subClassOf B" in short(read(write("a.owl", MANCHESTER + text)))

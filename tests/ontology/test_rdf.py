@@ -166,3 +166,14 @@ def test_format_overrides_the_content(read, write):
         read(path, format="ntriples")
     with pytest.raises(InputError, match="format is one of rdfxml"):
         read(path, format="word")
+
+
+@pytest.mark.parametrize("text", ["[" * 200, '"[{' * 200, "\\", '\\"' + "[" * 200, "]" * 200, ""])
+def test_only_brackets_outside_strings_nest_json(read, write, text):
+    def nested(depth):
+        start = json.dumps({"@id": "urn:a", "urn:text": text})[:-1]
+        return write("a.jsonld", start + ', "urn:p": {"@id": "urn:a"' * depth + "}" * (depth + 1))
+
+    assert text in read(nested(20)).table["object"].to_pylist()
+    with pytest.raises(InputError, match="128 levels"):
+        read(nested(128))

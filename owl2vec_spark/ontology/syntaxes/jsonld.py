@@ -8,7 +8,7 @@ from owl2vec_spark.ontology.syntaxes.nesting import STRING, check_nesting
 
 
 def read(data: bytes, base: str) -> Document:
-    check_nesting(data, STRING, b"[{", b"]}")
+    check_nesting(_outline(data), STRING, b"[{", b"]}")
     try:
         return oxigraph.parse(data, RdfFormat.JSON_LD, base)
     except Unreadable as error:
@@ -18,3 +18,9 @@ def read(data: bytes, base: str) -> Document:
                 "Put the context in the file"
             ) from error
         raise
+
+
+def _outline(data: bytes) -> bytes:
+    """The brackets, and the quotes that hide some. A pattern would visit each of the strings."""
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return unescaped.translate(None, bytes(set(range(256)) - set(b'"[]{}'))).replace(b'""', b"")

@@ -12,10 +12,8 @@ _PREFIXES = (
     f"Prefix: owl: <{OWL}> Prefix: rdf: <{RDF}> Prefix: rdfs: <{RDFS}> Prefix: xsd: <{XSD}> "
 )
 _DEEPER = (b"some", b"only", b"min", b"max", b"exactly", b"not", b"inverse")
-_STRUCTURE = rb"%b|([(),]|(?<![\w:-])(?:%b|and|or|[A-Z]\w+:)(?![\w:-]))" % (
-    STRING_IRI_OR_COMMENT,
-    b"|".join(_DEEPER),
-)
+_STRUCTURE = rb"([(),]|(?<![\w:-])(?:%b|and|or|[A-Z]\w+:)(?![\w:-]))" % b"|".join(_DEEPER)
+_OPAQUE = rb"(?:%b)(?:\s*+(?:\^\^\s*+(?:<[^>]*+>|[\w:.-]*+)|@[\w-]*+))?" % STRING_IRI_OR_COMMENT
 
 
 def read(data: bytes, base: str) -> Document:
@@ -24,17 +22,23 @@ def read(data: bytes, base: str) -> Document:
 
 
 def _check_nesting(data: bytes) -> None:
-    """Brackets alone do not tell the depth, as `r some r some …` nests without any."""
-    depth, outer = 0, [0]
-    for token in filter(None, re.findall(_STRUCTURE, data)):
+    """Brackets alone do not tell the depth: `r some r some …` and annotations nest without any."""
+    bare = re.sub(_OPAQUE, lambda part: b" " if part[0].startswith(b"#") else b" x ", data)
+    pieces = re.split(_STRUCTURE, bare)
+    depth, outer, annotations = 0, [0], 0
+    for before, token in zip(pieces[::2], pieces[1::2], strict=False):
+        if annotations and (terms := len(before.split())):
+            # An annotation is two terms. More in a row belong to the lists around its own.
+            annotations = max(0, annotations - (terms - 1) // 2) if token == b"," else 0
         if token == b"(":
             depth += 1
             outer.append(depth)
         elif token == b")":
             depth = outer.pop() - 1 if len(outer) > 1 else 0
-        elif token in _DEEPER or token == b"Annotations:":
+        elif token in _DEEPER:
             depth += 1
         else:
             depth = outer[-1]
-        if depth > MAX_NESTING:
+            annotations += token == b"Annotations:"
+        if depth + annotations > MAX_NESTING:
             raise Unreadable(TOO_DEEP)

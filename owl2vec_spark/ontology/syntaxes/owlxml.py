@@ -15,6 +15,7 @@ from owl2vec_spark.ontology.terms import STRING
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _OWL = f"{{{OWL}}}"
+_ANNOTATION = _OWL + "Annotation"
 _SWRL = "http://www.w3.org/2003/11/swrl#"
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
 _PROPERTIES = ("ObjectProperty", "DataProperty", "AnnotationProperty")
@@ -81,7 +82,7 @@ def _name(element: Any) -> str:
 
 
 def _operands(element: Any) -> list[Any]:
-    return [child for child in element if child.tag != _OWL + "Annotation"]
+    return [child for child in element[:] if child.tag != _ANNOTATION]
 
 
 def _invalid(element: Any, fault: str) -> Unreadable:
@@ -96,6 +97,7 @@ class _Translation:
         self.declare_properties = declare_properties
         self.triples = Triples()
         self.skipped = Skipped()
+        self._iris: dict[str, str] = {}
 
     def document(self) -> Document:
         ontology = self.root.get("ontologyIRI") or self.triples.blank()
@@ -249,6 +251,11 @@ class _Translation:
         return self._expand(element.get("abbreviatedIRI"), element)
 
     def _iri(self, written: str) -> str:
+        if written not in self._iris:
+            self._iris[written] = self._resolved(written)
+        return self._iris[written]
+
+    def _resolved(self, written: str) -> str:
         prefix, colon, local = written.partition(":")
         if colon and prefix in self.prefixes and not local.startswith("//") and prefix != "urn":
             # Horned-OWL writes an abbreviated IRI where the standard has a full one.
