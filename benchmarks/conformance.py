@@ -20,7 +20,7 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.graph import build_graph
 from owl2vec_spark.namespaces import OBO
 from owl2vec_spark.ontology import Ontology, read_ontology
-from owl2vec_spark.session import LazySession, Session
+from owl2vec_spark.runtime.session import LazySession, Session
 from owl2vec_spark.tables import OntologyGraph
 
 W3C = "http://www.w3.org/2007/OWL/testOntology#"

@@ -18,7 +18,7 @@ from owl2vec_spark.evaluation.split import TASKS, candidates_of, make_split, pos
 from owl2vec_spark.experiment import node_vectors
 from owl2vec_spark.releases.changes import Changes
 from owl2vec_spark.tables import to_matrix
-from owl2vec_spark.weighting import centred
+from owl2vec_spark.text.weighting import centred
 
 COLUMNS = ("vector", "word_vector", "iri_vector")
 

@@ -1,14 +1,19 @@
 """Seconds for everything that users call, on a tiny, a middling and a large ontology."""
 
+import os
+import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import fastobo
+import pyhornedowl
 import pyoxigraph
 import pyspark
-from harness import ROOT, SPARK, command, header, ontologies, parts, real, row, timed, work
+from harness import ROOT, SPARK, command, header, parts, real, row, timed, work
 from pyspark.sql import functions as sql
 
 import owl2vec_spark as o2v
@@ -18,6 +23,13 @@ SIZES = ("kitchen", "doid", "go-2021")
 SUBMIT = Path(pyspark.__file__).parent / "bin/spark-submit"
 LOCAL = ("--master", "local[*]", "--conf", "spark.driver.host=127.0.0.1")
 LOCAL += ("--conf", "spark.ui.enabled=false", "--driver-memory", "4g")
+SUBMIT_LOCALLY = (
+    "env",
+    "SPARK_LOCAL_IP=127.0.0.1",
+    f"PYSPARK_PYTHON={sys.executable}",
+    SUBMIT,
+    *LOCAL,
+)
 Step = tuple[str, Callable[[], object]]
 
 
@@ -29,7 +41,7 @@ def _table(steps: Callable[[str], Iterator[Step]], names: tuple[str, ...]) -> No
     columns = [{title: timed(step) for title, step in steps(name)} for name in names]
     header("Seconds", *names)
     for title in columns[0]:
-        row(title, *(f"{c[title]:.2f}" if title in c else "not run" for c in columns))
+        row(title, *(f"{column[title]:.2f}" for column in columns))
 
 
 def _drain(frame: pyspark.sql.DataFrame) -> None:
@@ -38,7 +50,7 @@ def _drain(frame: pyspark.sql.DataFrame) -> None:
 
 def _features(name: str) -> Iterator[Step]:
     spark, source, run = SPARK.get(), _source(name), work(f"timings/{name}", fresh=True)
-    ontology, is_large = o2v.read_ontology(spark, source), name.startswith("go")
+    ontology, store = o2v.read_ontology(spark, source), work(f"timings/{name}-store", fresh=True)
     yield "read_ontology", lambda: o2v.read_ontology(spark, source)
     for graph in ("projection", "mapping"):
         yield f"project, {graph}", lambda g=graph: _drain(o2v.project(ontology, graph=g))
@@ -66,17 +78,20 @@ def _features(name: str) -> Iterator[Step]:
     rows = spark.range(10**7).select(pick(0).alias("iri"))
     sets = spark.range(10**5).select(sql.array(*map(pick, range(5))).alias("iri"))
     yield "transform, 10 million rows", lambda: _drain(model.transform(rows))
+    yield "the same, as ML vectors", lambda: _drain(model.transform(rows, ml_vectors=True))
     yield "transform, 100,000 sets of 5", lambda: _drain(model.transform(sets, pooling="ic"))
     yield "report", lambda: o2v.write_report(model, run / "report.html")
-    if not is_large:
-        yield "suggest, 10 terms", lambda: o2v.suggest(model, iris[:10], task="subsumption")
-        for trainer in ("gensim", "distributed"):
-            yield (
-                f"embed again, {trainer}",
-                lambda t=trainer: o2v.embed(spark, ontology, run, trainer=t),
-            )
+    for title in ("suggest, 10 terms", "the same, ranker kept"):
+        yield title, lambda: o2v.suggest(model, iris[:10], task="subsumption")
+    for title in ("refresh, first", "refresh, nothing changed"):
+        yield title, lambda: o2v.refresh_store(spark, source, store)
+    for trainer in ("gensim", "distributed"):
+        yield (
+            f"embed again, {trainer}",
+            lambda t=trainer: o2v.embed(spark, ontology, run, trainer=t),
+        )
     yield "evaluate, cosine", lambda: o2v.evaluate(spark, ontology, run, scorer="cosine")
-    for scorer in ("lexical", "logistic", "mlp", "forest", "ranker")[: 3 if is_large else 5]:
+    for scorer in ("lexical", "logistic", "mlp", "forest", "ranker"):
         yield (
             f"evaluate again, {scorer}",
             lambda s=scorer: o2v.evaluate(spark, ontology, run, scorer=s),
@@ -89,20 +104,41 @@ def python(*names: str) -> None:
     _table(_features, names or SIZES)
 
 
+def submit(*names: str) -> None:
+    """The same under spark-submit, with Spark's own settings."""
+    subprocess.run([*SUBMIT_LOCALLY, __file__, "python", *(names or ["doid"])], check=True)
+
+
+def connect(*names: str) -> None:
+    """The same from a client of a Connect server, which has Spark's own settings."""
+    with _connect_server() as address:
+        line = [sys.executable, __file__, "python", *(names or ["doid"])]
+        subprocess.run(line, env=os.environ | {"SPARK_REMOTE": address}, check=True)
+
+
+def _go_as(suffix: str) -> Path:
+    if (path := work(f"files/go.{suffix}")).exists():
+        return path
+    if suffix == "json":
+        fastobo.dump_graph(fastobo.load(str(real("go"))), str(path))
+    elif suffix in ("owx", "ofn", "omn"):
+        ontology = pyhornedowl.open_ontology_from_file(str(real("go-owl")), "owl")
+        ontology.save_to_file(str(path), suffix)
+    else:
+        triples = pyoxigraph.parse(path=real("go-owl"), format=pyoxigraph.RdfFormat.RDF_XML)
+        pyoxigraph.serialize(triples, path)
+    return path
+
+
 def syntaxes() -> None:
-    """GO written again in each RDF syntax, and the largest published file in each other one."""
-    files = [real("go"), real("go-owl")]
-    for suffix in ("ttl", "nt", "nq", "trig", "jsonld"):
-        if not (path := work(f"files/go.{suffix}")).exists():
-            triples = pyoxigraph.parse(path=files[1], format=pyoxigraph.RdfFormat.RDF_XML)
-            pyoxigraph.serialize(triples, path)
-        files.append(path)
-    wild = ("cl-edit.owl.gz", "oeo/oeo.omn", "pizza-xml.owl", "ro-base.obographs.json")
-    header("File", "Triples", "Seconds")
-    for path in [*files, *(ontologies() / "wild" / name for name in wild)]:
-        size = o2v.read_ontology(SPARK, path, imports="skip").table.num_rows
-        seconds = timed(lambda p=path: o2v.read_ontology(SPARK, p, imports="skip"))
-        row(path.name, f"{size:,}", f"{seconds:.2f}")
+    """GO as it is published, and as other libraries write it in each other syntax."""
+    suffixes = ("json", "ttl", "trig", "nt", "nq", "jsonld", "owx", "ofn", "omn")
+    header("File", "MB", "Triples", "Seconds")
+    for path in [real("go"), real("go-owl"), *map(_go_as, suffixes)]:
+        started = time.perf_counter()
+        triples = o2v.read_ontology(SPARK, path).table.num_rows
+        seconds = time.perf_counter() - started
+        row(path.name, path.stat().st_size // 10**6, f"{triples:,}", f"{seconds:.1f}")
 
 
 @contextmanager
@@ -123,11 +159,10 @@ def commands(*names: str) -> None:
     def steps(name: str) -> Iterator[Step]:
         source, folder = _source(name), work(f"commands/{name}", fresh=True)
         jobs = {"embed": (), "refresh": (), "evaluate": ("--scorer", "cosine")}
-        for job, flags in list(jobs.items())[: 1 if name.startswith("go") else 3]:
-            submit = ("env", "SPARK_LOCAL_IP=127.0.0.1", f"PYSPARK_PYTHON={sys.executable}", SUBMIT)
+        for job, flags in jobs.items():
             ways = {
                 "command line": ((job,), ()),
-                "spark-submit": ((), (*submit, *LOCAL, ROOT / f"jobs/{job}.py")),
+                "spark-submit": ((), (*SUBMIT_LOCALLY, ROOT / f"jobs/{job}.py")),
                 "Spark Connect": ((job, "--master", address), ()),
             }
             for at, (way, (words, before)) in enumerate(ways.items()):
@@ -135,19 +170,30 @@ def commands(*names: str) -> None:
                 yield f"{job}, {way}", lambda w=words, b=before: command(*w, before=b)
         model = ("--model", folder / "embed0")
         term = o2v.OWL2VecModel.load(model[1]).table["iri"][5].as_py()
-        yield "--help", lambda: command("--help")
+        (folder / "terms.txt").write_text(term)
+        suggest = ("suggest", *model, "--terms", folder / "terms.txt", "-o", folder / "s.csv")
+        command(*suggest)
+        yield "suggest, ranker kept, command line", lambda: command(*suggest)
+        yield "the same, Spark Connect", lambda: command(*suggest, "--master", address)
+        yield "report", lambda: command("report", *model, "-o", folder / "report.html")
         yield "similar", lambda: command("similar", *model, "--term", term)
         yield "export", lambda: command("export", *model, "-o", folder / "vectors.txt")
+        yield "--help", lambda: command("--help")
 
     with _connect_server() as address:
         _table(steps, names or SIZES)
 
 
 def demo() -> None:
-    """`make demo`, which must have run once to install."""
-    seconds = timed(lambda: subprocess.run(["make", "-C", ROOT, "demo"], check=True, stdout=2))
-    print(f"make demo: {seconds:.1f} s")
+    """`make demo` once it has installed, with no run to reuse."""
+    line = ["make", "-C", ROOT, "demo"]
+    subprocess.run(line, check=True, stdout=2)
+    header("make demo", "Seconds")
+    for title, fresh in (("compiling the kernels", True), ("with numba's cache", False)):
+        shutil.rmtree(ROOT / "runs/demo")
+        env = os.environ | {"NUMBA_CACHE_DIR": str(work("numba", fresh))}
+        row(title, f"{timed(lambda e=env: subprocess.run(line, check=True, stdout=2, env=e)):.1f}")
 
 
 if __name__ == "__main__":
-    parts(__doc__, python, syntaxes, commands, demo)
+    parts(__doc__, python, submit, connect, syntaxes, commands, demo)

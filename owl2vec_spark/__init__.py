@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from owl2vec_spark.pipeline import embed
     from owl2vec_spark.refresh import HeldBackError, refresh_store
     from owl2vec_spark.report import write_report
-    from owl2vec_spark.sheets import write_sheet, write_template
     from owl2vec_spark.store import Store
+    from owl2vec_spark.terms.sheets import write_sheet, write_template
 
 # Names load at first use, so that `--help` and executors import only what they need.
 _HOMES = {
@@ -35,7 +35,7 @@ _HOMES = {
     "pipeline": ("embed",),
     "refresh": ("HeldBackError", "refresh_store"),
     "report": ("write_report",),
-    "sheets": ("write_sheet", "write_template"),
+    "terms.sheets": ("write_sheet", "write_template"),
     "store": ("Store",),
 }
 

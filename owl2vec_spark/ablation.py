@@ -9,9 +9,9 @@ from owl2vec_spark.experiment import evaluate_with
 from owl2vec_spark.ontology import read_ontology
 from owl2vec_spark.pipeline import Place
 from owl2vec_spark.progress import log
-from owl2vec_spark.run import Run
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.store.run import Run
 
 SUMMARY = "ablation.json"
 _BOTH = ("structure", "lexical")

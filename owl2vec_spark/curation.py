@@ -23,11 +23,11 @@ from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.namespaces import local_name
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.progress import log
-from owl2vec_spark.shipping import prepare
-from owl2vec_spark.stages import fingerprint
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.runtime.tasks import prepare
+from owl2vec_spark.store.stages import fingerprint
 from owl2vec_spark.tables import Ints, OntologyGraph
-from owl2vec_spark.term_files import read_records, read_rows
+from owl2vec_spark.terms.files import read_records, read_rows
 
 
 class NewTerm(NamedTuple):

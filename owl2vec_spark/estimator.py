@@ -11,8 +11,8 @@ from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline import Pipeline, Place
 from owl2vec_spark.progress import quietly
-from owl2vec_spark.session import LazySession, Session, resolve
-from owl2vec_spark.shipping import is_local
+from owl2vec_spark.runtime.session import LazySession, Session, resolve
+from owl2vec_spark.runtime.shipping import is_local
 
 
 class OWL2Vec:

@@ -16,8 +16,8 @@ from owl2vec_spark.evaluation.split import TASKS, candidates_of, hold_out, make_
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline import Pipeline, Place, graph_of
 from owl2vec_spark.progress import log
-from owl2vec_spark.run import Run
-from owl2vec_spark.session import Session
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.store.run import Run
 from owl2vec_spark.tables import Ints, OntologyGraph, digest, same_nodes, to_matrix
 
 

@@ -21,9 +21,15 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.estimator import session_of
 from owl2vec_spark.ontology import read_ontology
 from owl2vec_spark.pipeline import Place, graph_of
-from owl2vec_spark.session import Session, resolve
-from owl2vec_spark.shipping import collect, is_local, spark_schema, to_dataframe, write_blocks
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session, resolve
+from owl2vec_spark.runtime.shipping import (
+    collect,
+    is_local,
+    spark_schema,
+    to_dataframe,
+    write_blocks,
+)
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.store import find_run
 from owl2vec_spark.tables import OntologyGraph, Sentences, contiguous
 from owl2vec_spark.training import train_tokens

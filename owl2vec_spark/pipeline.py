@@ -25,12 +25,13 @@ from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology, read_ontology
 from owl2vec_spark.progress import log
-from owl2vec_spark.run import FORMAT_VERSION, MANIFEST, Run
-from owl2vec_spark.session import Session, master_of
-from owl2vec_spark.shipping import prepare, write_blocks
-from owl2vec_spark.spark_tables import check_table, save_table
-from owl2vec_spark.stages import Stages, fingerprint
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.catalog import check_table, save_table
+from owl2vec_spark.runtime.session import Session, master_of
+from owl2vec_spark.runtime.shipping import write_blocks
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.runtime.tasks import prepare
+from owl2vec_spark.store.run import FORMAT_VERSION, MANIFEST, Run
+from owl2vec_spark.store.stages import Stages, fingerprint
 from owl2vec_spark.tables import OntologyGraph, digest
 from owl2vec_spark.training import train_tokens
 from owl2vec_spark.training.distributed import Cluster

@@ -20,10 +20,10 @@ from owl2vec_spark.progress import log
 from owl2vec_spark.releases import gates
 from owl2vec_spark.releases.changes import Changes, summarise
 from owl2vec_spark.releases.steadiness import steadied
-from owl2vec_spark.session import Session
-from owl2vec_spark.spark_tables import check_table, save_table
-from owl2vec_spark.stages import fingerprint
+from owl2vec_spark.runtime.catalog import check_table, save_table
+from owl2vec_spark.runtime.session import Session
 from owl2vec_spark.store import Store
+from owl2vec_spark.store.stages import fingerprint
 from owl2vec_spark.tables import to_matrix
 from owl2vec_spark.training.continued import align, train_changes
 

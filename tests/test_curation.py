@@ -6,7 +6,7 @@ import pytest
 import owl2vec_spark as o2v
 from owl2vec_spark import curation, schemas
 from owl2vec_spark.cli import main
-from owl2vec_spark.sheets import read_sheet
+from owl2vec_spark.terms.sheets import read_sheet
 from tests.samples import QUICK, iri, obo, terms
 
 TREE = terms(500)

@@ -7,7 +7,7 @@ from typing import Any
 from owl2vec_spark.config import Settings
 from owl2vec_spark.config.files import read_config
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.session import LazySession
+from owl2vec_spark.runtime.session import LazySession
 
 
 def run(arguments: Namespace) -> None:
@@ -82,8 +82,8 @@ def _versions(arguments: Namespace) -> None:
 def _suggest(arguments: Namespace) -> None:
     from owl2vec_spark.curation import NewTerm, read_new_terms, read_terms, suggest
     from owl2vec_spark.model import OWL2VecModel
-    from owl2vec_spark.sheets import check_output, write_sheet
-    from owl2vec_spark.storage import Location
+    from owl2vec_spark.runtime.storage import Location
+    from owl2vec_spark.terms.sheets import check_output, write_sheet
 
     spark = LazySession(arguments.master)
     output = Location.of(arguments.output, spark)
@@ -102,7 +102,7 @@ def _suggest(arguments: Namespace) -> None:
 
 
 def _template(arguments: Namespace) -> None:
-    from owl2vec_spark.sheets import write_template
+    from owl2vec_spark.terms.sheets import write_template
 
     print(
         f"{write_template(arguments.input, arguments.output)} accepted rows in {arguments.output}"

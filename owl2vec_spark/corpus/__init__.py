@@ -16,12 +16,12 @@ from owl2vec_spark.corpus.vocabulary import Vocabulary
 from owl2vec_spark.corpus.walks import Adjacency, Hashes, Walker
 from owl2vec_spark.corpus.weisfeiler_lehman import wl_labels
 from owl2vec_spark.kernels.streams import hash_runs
-from owl2vec_spark.lexicon import Lexicon
 from owl2vec_spark.namespaces import OWL, OWL2VEC, RDF, RDFS
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import distribute
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import OntologyGraph, Ragged, Sentences, contiguous
 from owl2vec_spark.terms import is_entity
+from owl2vec_spark.text.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from owl2vec_spark import schemas
 from owl2vec_spark.corpus.walks import Hashes
-from owl2vec_spark.lexicon import node_tokens
 from owl2vec_spark.tables import Ints, contiguous
+from owl2vec_spark.text.lexicon import node_tokens
 
 
 @dataclass(frozen=True)

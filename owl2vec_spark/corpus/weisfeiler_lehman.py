@@ -8,8 +8,9 @@ import pyarrow as pa
 from owl2vec_spark.config import Settings
 from owl2vec_spark.corpus.walks import Adjacency, Hashes
 from owl2vec_spark.kernels.walks import relabel
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import collect, default_partitions, distribute
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.shipping import collect, default_partitions
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import Ints, Ragged
 
 _LABELS = pa.schema([("part", pa.int32()), ("labels", pa.binary())])

@@ -8,7 +8,7 @@ import numpy as np
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.evaluation.split import TASKS, Task
-from owl2vec_spark.session import Session
+from owl2vec_spark.runtime.session import Session
 from owl2vec_spark.tables import Floats, Ints, OntologyGraph
 
 

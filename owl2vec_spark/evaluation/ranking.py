@@ -8,8 +8,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from owl2vec_spark.evaluation.problem import Scorer
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import collect, default_partitions, distribute
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.shipping import collect, default_partitions
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import Ints, Ragged
 
 # Heads are scored in blocks of this many cells, at 4 bytes each. The forest gains from large ones.

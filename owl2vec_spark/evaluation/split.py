@@ -11,11 +11,11 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.progress import log
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import Ints, OntologyGraph, contiguous
-from owl2vec_spark.term_files import read_rows
 from owl2vec_spark.terms import TermIndex, is_entity
+from owl2vec_spark.terms.files import read_rows
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,8 @@ from owl2vec_spark.namespaces import (
     expand,
 )
 from owl2vec_spark.progress import log
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import OntologyGraph
 
 _REVERSE = {SUBCLASS_OF: SUPERCLASS_OF, TYPE: TYPE_OF}

@@ -23,7 +23,7 @@ from owl2vec_spark.namespaces import (
     contract,
     expand,
 )
-from owl2vec_spark.text import name_as_label
+from owl2vec_spark.text.tokenizers import name_as_label
 
 _LABELS = (RDFS + "label", SKOS + "prefLabel", OBO + "IAO_0000111")
 _SYNONYMS = (SKOS + "altLabel", SKOS + "hiddenLabel", OBO + "IAO_0000118")

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from owl2vec_spark import schemas
 from owl2vec_spark.graph.expressions import BLANK, KEYWORD, LITERAL
 from owl2vec_spark.tables import Ints, offsets
-from owl2vec_spark.text import name_as_label
+from owl2vec_spark.text.tokenizers import name_as_label
 
 
 class Numbering:

@@ -12,10 +12,10 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.graph.vocabulary import BROADER, NARROWER
 from owl2vec_spark.namespaces import contract
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import OntologyGraph
-from owl2vec_spark.term_files import read_rows
 from owl2vec_spark.terms import TermIndex
+from owl2vec_spark.terms.files import read_rows
 
 
 def select(

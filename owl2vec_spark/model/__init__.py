@@ -15,10 +15,10 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.model.export import export, keyed_vectors
 from owl2vec_spark.namespaces import contract
-from owl2vec_spark.run import MANIFEST, Run
-from owl2vec_spark.session import LazySession, Session, resolve
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import LazySession, Session, resolve
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.store import find_run
+from owl2vec_spark.store.run import MANIFEST, Run
 from owl2vec_spark.tables import Floats, to_matrix, unit_rows
 from owl2vec_spark.terms import TermIndex
 
@@ -101,7 +101,7 @@ class OWL2VecModel:
     @cached_property
     def embeddings(self) -> DataFrame:
         """A row for each entity: `iri, kind, label, iri_vector, word_vector, vector`."""
-        from owl2vec_spark.shipping import to_dataframe
+        from owl2vec_spark.runtime.shipping import to_dataframe
 
         if self.temporary or self.table.nbytes < _LARGEST_SENT:
             return to_dataframe(self.spark, self.table)

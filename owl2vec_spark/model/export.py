@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import Floats, from_matrix
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.errors import OWL2VecError
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import to_dataframe
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.shipping import to_dataframe
 from owl2vec_spark.tables import Ints, OntologyGraph
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _sizes_on_driver(edges: DataFrame, vertices: int) -> list[int]:
     from scipy.sparse.csgraph import connected_components
 
     from owl2vec_spark.hierarchy import adjacency
-    from owl2vec_spark.shipping import collect
+    from owl2vec_spark.runtime.shipping import collect
 
     hashed = edges.select(*(sql.xxhash64(end).alias(end) for end in ("src", "dst")))
     table = collect(hashed, pa.schema([("src", pa.int64()), ("dst", pa.int64())]))

@@ -13,10 +13,11 @@ from pyspark.sql.types import ArrayType, StringType
 
 from owl2vec_spark import hierarchy
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.shipping import collect, map_batches, to_dataframe
+from owl2vec_spark.runtime.shipping import collect, to_dataframe
+from owl2vec_spark.runtime.tasks import map_batches
 from owl2vec_spark.tables import Floats, Ints, OntologyGraph, Ragged, from_matrix
 from owl2vec_spark.terms import TermIndex
-from owl2vec_spark.weighting import presence
+from owl2vec_spark.text.weighting import presence
 
 _KEY, _VECTOR = "_owl2vec_key", "_owl2vec_vector"
 _LARGEST_BROADCAST = 200 * 2**20

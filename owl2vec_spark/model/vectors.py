@@ -7,7 +7,6 @@ from scipy import sparse
 
 from owl2vec_spark import hierarchy, schemas
 from owl2vec_spark.config import Settings
-from owl2vec_spark.lexicon import Lexicon, node_tokens
 from owl2vec_spark.progress import log
 from owl2vec_spark.tables import (
     Floats,
@@ -19,7 +18,8 @@ from owl2vec_spark.tables import (
     unit_rows,
 )
 from owl2vec_spark.terms import is_entity
-from owl2vec_spark.weighting import centred, normalised, tf_idf
+from owl2vec_spark.text.lexicon import Lexicon, node_tokens
+from owl2vec_spark.text.weighting import centred, normalised, tf_idf
 
 # The weights in a blend, beside 1 for the entity's own label.
 _TEXT, _CHILDREN, _PARENTS_AND_SIBLINGS = 0.8, 1.0, 0.25

@@ -40,9 +40,9 @@ from owl2vec_spark.ontology.sources import (
 )
 from owl2vec_spark.ontology.terms import normalise
 from owl2vec_spark.progress import log
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import is_local
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.shipping import is_local
+from owl2vec_spark.runtime.storage import Location
 
 # The driver parses less than this in about the time that Spark takes to start.
 PARTITION_BYTES = 2**28

@@ -12,7 +12,7 @@ from owl2vec_spark import hierarchy, schemas
 from owl2vec_spark.kernels.streams import hash_runs
 from owl2vec_spark.tables import Floats, Ints, OntologyGraph, Ragged, same_nodes, utf8
 from owl2vec_spark.terms import is_entity
-from owl2vec_spark.weighting import centred
+from owl2vec_spark.text.weighting import centred
 
 _MOST_NEIGHBOURS = 20
 

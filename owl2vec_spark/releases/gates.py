@@ -8,7 +8,7 @@ from owl2vec_spark.namespaces import contract
 from owl2vec_spark.releases.changes import Changes, Release
 from owl2vec_spark.tables import Floats, OntologyGraph
 from owl2vec_spark.terms import is_entity
-from owl2vec_spark.weighting import centred
+from owl2vec_spark.text.weighting import centred
 
 MOST_VANISHED = 0.01
 MOST_AXIOMS_GONE = 0.10

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 
 if TYPE_CHECKING:
     from owl2vec_spark.model import OWL2VecModel

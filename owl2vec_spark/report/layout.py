@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.report.neighbours import Neighbours
 from owl2vec_spark.tables import Floats
-from owl2vec_spark.weighting import centred
+from owl2vec_spark.text.weighting import centred
 
 # With fewer points there are no clusters to find, and principal components show all there is.
 _FEWEST = 8

@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.kernels.retrieval import largest
-from owl2vec_spark.session import cores
+from owl2vec_spark.runtime.session import cores
 from owl2vec_spark.tables import Floats, Ints, unit_rows
 
 _ROWS_AT_ONCE = 256

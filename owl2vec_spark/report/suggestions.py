@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.sheets import read_sheet
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.terms.sheets import read_sheet
 
 MOST_FOR_A_TERM = 10
 _REQUIRED = ("term", "suggestion", "score")

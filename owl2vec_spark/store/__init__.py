@@ -20,10 +20,10 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.run import FORMAT_VERSION, Run, check_format
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.store.lock import Lock
+from owl2vec_spark.store.run import FORMAT_VERSION, Run, check_format
 
 _MARK = "owl2vec-store.json"
 _NAME = re.compile(r"\d+-[0-9a-f]{6}")

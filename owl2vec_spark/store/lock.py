@@ -17,7 +17,7 @@ import psutil
 
 from owl2vec_spark.errors import OWL2VecError
 from owl2vec_spark.progress import log
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 
 # A holder rewrites its file many times within this. A file that stays the same is a dead job's.
 LEASE_SECONDS = 120.0

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import Ints, Ragged, Sentences
 
 # Blocks are random samples of the corpus, so a shuffle within this many is as good as a whole one.

@@ -2,8 +2,9 @@ from collections import Counter
 
 import pytest
 
-from owl2vec_spark import corpus, schemas, shipping
+from owl2vec_spark import corpus, schemas
 from owl2vec_spark.config import Settings
+from owl2vec_spark.runtime import shipping
 from tests.samples import graph, short
 
 TEXT = """:A rdfs:subClassOf :B ; rdfs:label "red wine" ; rdfs:comment "Made of grapes." ;

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.text import tokenize
+from owl2vec_spark.text.tokenizers import tokenize
 from tests.samples import graph, short
 
 

@@ -14,7 +14,7 @@ import pytest
 from pyarrow import fs
 
 from owl2vec_spark import OWL2VecError, OWL2VecModel, Store, refresh_store
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.store import lock
 from tests.samples import QUICK, obo, terms
 

@@ -16,7 +16,7 @@ from owl2vec_spark import (
 from owl2vec_spark.cli import main
 from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.releases import gates
-from owl2vec_spark.session import LazySession
+from owl2vec_spark.runtime.session import LazySession
 from owl2vec_spark.tables import to_matrix
 from tests.conftest import ROOT
 from tests.samples import QUICK, iri, obo, terms

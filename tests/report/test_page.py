@@ -8,7 +8,7 @@ from owl2vec_spark.evaluation.metrics import Metrics
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.pipeline import run_until
 from owl2vec_spark.report import atlas, write_report
-from owl2vec_spark.sheets import write_sheet
+from owl2vec_spark.terms.sheets import write_sheet
 
 EX = "http://example.org/zoo#"
 

@@ -5,7 +5,7 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.report import write_report
 from owl2vec_spark.report.suggestions import read_suggestions
-from owl2vec_spark.session import LazySession
+from owl2vec_spark.runtime.session import LazySession
 
 EX = "http://example.org/zoo#"
 

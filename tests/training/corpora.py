@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 
 from owl2vec_spark import schemas
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import Sentences
 from owl2vec_spark.training.stream import CorpusStream
 

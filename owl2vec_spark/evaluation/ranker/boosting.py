@@ -8,7 +8,7 @@ import numpy as np
 
 from owl2vec_spark.evaluation.ranker.calibration import Calibration
 from owl2vec_spark.evaluation.ranker.lessons import Lessons, Use
-from owl2vec_spark.session import cores
+from owl2vec_spark.runtime.session import cores
 from owl2vec_spark.tables import Floats, Ragged
 
 _PARAMETERS = {

@@ -8,7 +8,7 @@ from importlib import resources
 
 from owl2vec_spark.evaluation.ranker.boosting import Booster
 from owl2vec_spark.progress import log
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 
 
 def remembered(key: str, fit: Callable[[], Booster]) -> Booster:

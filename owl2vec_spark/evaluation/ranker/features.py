@@ -19,7 +19,7 @@ from owl2vec_spark.evaluation.ranker.matrices import (
 )
 from owl2vec_spark.kernels.retrieval import other_words, phrase_matches
 from owl2vec_spark.tables import Floats, Ints
-from owl2vec_spark.weighting import normalised
+from owl2vec_spark.text.weighting import normalised
 
 SHORTLIST = 150
 _NEIGHBOURS = 25

@@ -14,7 +14,7 @@ from owl2vec_spark.evaluation.ranker.wording import Wording
 from owl2vec_spark.evaluation.split import Task
 from owl2vec_spark.kernels.retrieval import difference_counts
 from owl2vec_spark.tables import Floats, Ints, OntologyGraph, contiguous, unit_rows
-from owl2vec_spark.weighting import centred, normalised
+from owl2vec_spark.text.weighting import centred, normalised
 
 _MINTED_TOGETHER = 8
 

@@ -15,7 +15,8 @@ from owl2vec_spark.evaluation.ranker.features import shortlists
 from owl2vec_spark.evaluation.ranker.knowledge import Knowledge
 from owl2vec_spark.evaluation.ranker.matrices import Sparse, at
 from owl2vec_spark.evaluation.ranker.structure import Structure
-from owl2vec_spark.shipping import collect, distribute
+from owl2vec_spark.runtime.shipping import collect
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import Floats, Ints, OntologyGraph, contiguous, offsets
 
 # A fold hides a tenth of the links, so that what is left looks like the ontology in use. The

@@ -11,7 +11,7 @@ from owl2vec_spark import hierarchy
 from owl2vec_spark.evaluation.ranker.matrices import Sparse, binary, transposed
 from owl2vec_spark.evaluation.split import Task
 from owl2vec_spark.tables import Ints
-from owl2vec_spark.weighting import normalised
+from owl2vec_spark.text.weighting import normalised
 
 _RELATED = ("differentia", "restriction", "assertion")
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 from owl2vec_spark.evaluation.ranker import Ranker
 from owl2vec_spark.evaluation.ranker.calibration import Calibration
 from owl2vec_spark.evaluation.ranker.evidence import in_words
-from owl2vec_spark.session import Session
-from owl2vec_spark.shipping import collect, distribute
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.shipping import collect
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import Ints
 
 _HEADS_IN_AN_ITEM = 500

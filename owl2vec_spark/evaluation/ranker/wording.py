@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from owl2vec_spark.evaluation.ranker.matrices import Sparse, binary, transposed
-from owl2vec_spark.lexicon import Lexicon
 from owl2vec_spark.tables import Ints, OntologyGraph, Ragged
 from owl2vec_spark.terms import is_entity
-from owl2vec_spark.weighting import idf, normalised, presence
+from owl2vec_spark.text.lexicon import Lexicon
+from owl2vec_spark.text.weighting import idf, normalised, presence
 
 _WORDS_IN_A_TEXT = 200
 # In a large ontology, a letter triple or defining word in more texts than this is slow to match

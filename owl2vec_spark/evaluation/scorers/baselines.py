@@ -3,9 +3,9 @@
 import numpy as np
 
 from owl2vec_spark.evaluation.problem import Problem
-from owl2vec_spark.lexicon import Lexicon
 from owl2vec_spark.tables import Ints
-from owl2vec_spark.weighting import centred, tf_idf
+from owl2vec_spark.text.lexicon import Lexicon
+from owl2vec_spark.text.weighting import centred, tf_idf
 
 
 class Cosine:

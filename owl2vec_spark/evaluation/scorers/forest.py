@@ -14,7 +14,8 @@ from owl2vec_spark.evaluation.problem import Problem
 from owl2vec_spark.evaluation.scorers.examples import labelled_pairs, paired
 from owl2vec_spark.kernels.scoring import add_tree
 from owl2vec_spark.kernels.trees import grow
-from owl2vec_spark.shipping import collect, distribute
+from owl2vec_spark.runtime.shipping import collect
+from owl2vec_spark.runtime.tasks import distribute
 from owl2vec_spark.tables import Floats, Ints
 
 # A leaf's share of positives is counted in these parts, which every number up to 16 divides.

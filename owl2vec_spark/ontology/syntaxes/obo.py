@@ -6,9 +6,8 @@ cross-reference lists only annotate an axiom, so they are left out, but for thos
 its meaning: `gci_relation`, the cardinalities and `all_only`.
 """
 
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
 import pyarrow as pa
@@ -24,9 +23,18 @@ from owl2vec_spark.namespaces import (
 )
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Triples
+from owl2vec_spark.ontology.syntaxes.obo_clauses import (
+    QUOTED,
+    Clause,
+    Malformed,
+    identifiers,
+    is_true,
+    plain,
+    read_frames,
+    unescape,
+)
 from owl2vec_spark.ontology.terms import STRING, normalise
 
-Clause = tuple[str, str, int]  # tag, value, line number
 Handler = Callable[[str, str], None]  # takes the frame's IRI and a clause's value
 
 DEFINITION = OBO + "IAO_0000115"
@@ -77,79 +85,9 @@ _REMARKS = {
     *("is_anti_symmetric", "disjoint_over"),
 }
 
-_QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"\s*(\w*)')
-_QUALIFIER = r'([^\s=,{}]+)\s*=\s*(?:"((?:[^"\\]|\\.)*+)"|([^\s,{}"]+))'
-# A value, then qualifiers in braces, then a comment. A `!` within a word is no comment.
-_PARTS = re.compile(
-    rf"((?:[^\\]|\\.?)*?)(?:\s*+(\{{(?:[\s,]*+{_QUALIFIER})*+\s*\}}))?\s*+(?:(?<!\S)!.*)?"
-)
-_ESCAPES = {"n": "\n", "W": " ", "t": "\t"}
-
-
-class _Malformed(Exception):
-    """A clause that cannot be read."""
-
 
 def read(data: bytes, base: str) -> Document:
     return _Translation(data).document()
-
-
-def _frames(data: bytes, skipped: Skipped) -> Iterator[tuple[str, int, list[Clause]]]:
-    """The kind, line and clauses of each frame, beginning with the header."""
-    kind, start = "header", 1
-    clauses: list[Clause] = []
-    lines = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
-    for number, line in lines:
-        line = line.strip()
-        if not line or line[0] == "!":
-            continue
-        if line[0] == "[" and (name := re.fullmatch(r"\[\s*(\w+)\s*\]\s*(!.*)?", line)):
-            yield kind, start, clauses
-            kind, start, clauses = name[1].lower(), number, []
-            continue
-        while line[-1] == "\\" and (len(line) - len(line.rstrip("\\"))) % 2:
-            line = line[:-1] + next(lines, (0, ""))[1].rstrip() or " "
-        tag, colon, value = line.partition(":")
-        if colon:
-            clauses.append((tag.rstrip(), value.lstrip(), number))
-        else:
-            skipped.add("lines that are not `tag: value`", number)
-    yield kind, start, clauses
-
-
-def _unescape(text: str) -> str:
-    if "\\" not in text:
-        return text
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
-
-
-def _parts(value: str) -> tuple[str, dict[str, str]]:
-    """A value without its comment, and its qualifiers."""
-    if "{" not in value and "\\" not in value and "\t" not in value:
-        return f" {value}".partition(" !")[0].strip(), {}
-    parts = _PARTS.fullmatch(value)
-    assert parts, "the pattern matches any line"
-    found = re.findall(_QUALIFIER, parts[2] or "")
-    return parts[1], {name: quoted or bare for name, quoted, bare in found}
-
-
-def _plain(value: str) -> str:
-    return _unescape(_parts(value)[0])
-
-
-def _ids(value: str, *counts: int) -> tuple[list[str], dict[str, str]]:
-    """The identifiers in a value, which must number one of `counts`, and its qualifiers."""
-    text, qualifiers = _parts(value)
-    text = text.partition("!")[0] if "\\" not in text else text
-    if len(ids := text.split()) not in counts or "{" in text:
-        raise _Malformed
-    return ids, qualifiers
-
-
-def _is_true(value: str) -> bool:
-    if (word := _plain(value).lower()) not in ("true", "false"):
-        raise _Malformed
-    return word == "true"
 
 
 class _Translation:
@@ -172,11 +110,11 @@ class _Translation:
         self.iri: Callable[[str], str] = cache(self._expand)
 
     def document(self) -> Document:
-        frames = _frames(self.data, self.skipped)
+        frames = read_frames(self.data, self.skipped)
         self._header(next(frames)[2])
         handlers = self._handlers()
         for kind, line, clauses in frames:
-            identifier = next((_plain(value) for tag, value, _ in clauses if tag == "id"), "")
+            identifier = next((plain(value) for tag, value, _ in clauses if tag == "id"), "")
             if kind not in _KINDS:
                 self.skipped.add("frames of an unknown kind", line)
             elif not identifier:
@@ -204,11 +142,11 @@ class _Translation:
             if tag == "id":
                 raise Unreadable(f"the id at line {line} has no [Term] or [Typedef] line above it")
             if tag == "ontology":
-                self.ontology = _plain(value)
+                self.ontology = plain(value)
             elif tag == "default-namespace":
-                self.default_namespace = _plain(value)
+                self.default_namespace = plain(value)
             elif tag == "idspace" and len(words := value.split()) >= 2:
-                self.prefixes[words[0]] = _unescape(words[1])
+                self.prefixes[words[0]] = unescape(words[1])
             elif tag == "idspace":
                 self.skipped.add("malformed idspace clauses", line)
         self._survey_relations()
@@ -218,17 +156,17 @@ class _Translation:
         self.triples.add(subject, TYPE, OWL + "Ontology")
         for tag, value, line in clauses:
             if tag == "data-version" and self.ontology != "TEMP" and ":" not in self.ontology:
-                version = f"{OBO}{self.ontology}/{_plain(value)}/{self.ontology}.owl"
+                version = f"{OBO}{self.ontology}/{plain(value)}/{self.ontology}.owl"
                 self.triples.add(subject, OWL + "versionIRI", version)
             elif tag == "data-version":
-                self.triples.text(subject, OWL + "versionInfo", _plain(value))
+                self.triples.text(subject, OWL + "versionInfo", plain(value))
             elif tag == "import":
-                self.triples.add(subject, OWL + "imports", self._ontology_iri(_plain(value)))
+                self.triples.add(subject, OWL + "imports", self._ontology_iri(plain(value)))
             elif tag == "owl-axioms":
                 self._embedded_axioms(value, line)
             elif tag.startswith("treat-xrefs-as"):
                 self.skipped.add("treat-xrefs-as macros", line)
-            elif tag in _TEXT and _plain(value):
+            elif tag in _TEXT and plain(value):
                 self._text(_TEXT[tag], subject, value)
 
     @staticmethod
@@ -241,7 +179,7 @@ class _Translation:
         from owl2vec_spark.ontology.syntaxes import functional
 
         try:
-            document = functional.read(_unescape(value).encode(), self._ontology_iri(self.ontology))
+            document = functional.read(unescape(value).encode(), self._ontology_iri(self.ontology))
         except Unreadable as error:
             raise Unreadable(f"in the owl-axioms at line {line}, {error}") from error
         self.embedded.append(normalise(document.table, line))
@@ -251,11 +189,11 @@ class _Translation:
     def _survey_relations(self) -> None:
         """Typedefs come last in a file, yet decide how the terms' relations are read."""
         first = re.search(rb"\[\s*(?i:typedef)\s*\]", self.data)
-        frames = _frames(self.data[first.start() :] if first else b"", Skipped())
+        frames = read_frames(self.data[first.start() :] if first else b"", Skipped())
         for kind, _, clauses in frames:
             if kind != "typedef":
                 continue
-            values = [(tag, _plain(value)) for tag, value, _ in clauses]
+            values = [(tag, plain(value)) for tag, value, _ in clauses]
             identifier = dict(values).get("id", "")
             xrefs = [value.split()[0] for tag, value in values if tag == "xref" and ":" in value]
             if xrefs and ":" not in identifier:
@@ -267,7 +205,7 @@ class _Translation:
                 self.class_level.add(self._expand(identifier))
 
     def _expand(self, identifier: str) -> str:
-        identifier = _unescape(self.shorthands.get(identifier, identifier))
+        identifier = unescape(self.shorthands.get(identifier, identifier))
         prefix, colon, local = identifier.partition(":")
         if not colon:
             stem = self.ontology if ":" in self.ontology else OBO + self.ontology
@@ -337,7 +275,7 @@ class _Translation:
                 handlers[tag](subject, value)
             except KeyError:
                 self.skipped.add("clauses with a tag that has no meaning in their frame", line)
-            except _Malformed:
+            except Malformed:
                 self.skipped.add(f"malformed {tag} clauses", line)
                 self._check_not_cut_off(line)
         if self.default_namespace and "namespace" not in tags:
@@ -358,16 +296,16 @@ class _Translation:
 
     def _text(self, predicate: str, subject: str, value: str) -> None:
         if "!" in value or "{" in value or "\\" in value:
-            value = _plain(value)
+            value = plain(value)
         if not value:
-            raise _Malformed
+            raise Malformed
         self.triples.add(subject, predicate, value, STRING)
 
     def _quoted(self, predicate: str | None, subject: str, value: str) -> None:
-        if not (quoted := _QUOTED.match(value)):
-            raise _Malformed
+        if not (quoted := QUOTED.match(value)):
+            raise Malformed
         predicate = predicate or SYNONYMS.get(quoted[2]) or SYNONYMS["RELATED"]
-        self.triples.add(subject, predicate, _unescape(quoted[1]), STRING)
+        self.triples.add(subject, predicate, unescape(quoted[1]), STRING)
 
     def _synonym(self, subject: str, value: str) -> None:
         self._quoted(None, subject, value)
@@ -376,16 +314,16 @@ class _Translation:
         self._text(OBO_IN_OWL + "hasDbXref", subject, value.partition(' "')[0].rstrip())
 
     def _link(self, predicate: str, kind: str | None, subject: str, value: str) -> None:
-        target = self.iri(_ids(value, 1)[0][0])
+        target = self.iri(identifiers(value, 1)[0][0])
         self.triples.add(subject, predicate, self.triples.declare(target, kind) if kind else target)
 
     def _obsolete(self, subject: str, value: str) -> None:
-        if _is_true(value):
+        if is_true(value):
             self.triples.flag(subject, OWL + "deprecated")
 
     def _alt_id(self, kind: str, subject: str, value: str) -> None:
         """A merged id is also a deprecated entity, which the frame's own replaces."""
-        (identifier,), _ = _ids(value, 1)
+        (identifier,), _ = identifiers(value, 1)
         self.triples.text(subject, OBO_IN_OWL + "hasAlternativeId", identifier)
         if (merged := self.iri(identifier)) != subject:
             self.triples.flag(self.triples.declare(merged, kind), OWL + "deprecated")
@@ -395,13 +333,13 @@ class _Translation:
     def _property_value(self, subject: str, value: str) -> None:
         parts = re.match(r'(\S+)\s+(?:"((?:[^"\\]|\\.)*+)"|([^\s"]+))\s*([^\s!{]*)', value)
         if not parts:
-            raise _Malformed
+            raise Malformed
         predicate, text, target, datatype = parts.groups()
         if target and not datatype:
             self.triples.add(subject, self.iri(predicate), self.iri(target))
         else:
             datatype = self.iri(datatype) if datatype else STRING
-            self.triples.add(subject, self.iri(predicate), _unescape(target or text), datatype)
+            self.triples.add(subject, self.iri(predicate), unescape(target or text), datatype)
 
     def _in_context(self, subject: str, qualifiers: dict[str, str]) -> str:
         """With `gci_relation` r and `gci_filler` F, a clause holds of (A and r some F) alone."""
@@ -409,16 +347,16 @@ class _Translation:
         if relation is None and filler is None:
             return subject
         if not relation or not filler:
-            raise _Malformed
+            raise Malformed
         context = self._restriction(relation, filler, {})
         return self.triples.combination("intersectionOf", [subject, context])
 
     def _class_axiom(self, predicate: str, subject: str, value: str) -> None:
-        (target,), qualifiers = _ids(value, 1)
+        (target,), qualifiers = identifiers(value, 1)
         self.triples.add(self._in_context(subject, qualifiers), predicate, self._class(target))
 
     def _relationship(self, subject: str, value: str) -> None:
-        (relation, filler), qualifiers = _ids(value, 2)
+        (relation, filler), qualifiers = identifiers(value, 2)
         if self.iri(relation) in self.annotation_properties:
             self._assertion(subject, value)
         else:
@@ -429,7 +367,7 @@ class _Translation:
         triples = self.triples
         counts = {bound: qualifiers[name] for name, bound in _BOUNDS.items() if name in qualifiers}
         if not all(count.isdecimal() for count in counts.values()):
-            raise _Malformed
+            raise Malformed
         relation = self._relation(relation)
         if relation in self.class_level and not counts:
             return triples.restriction(relation, "hasValue", self.iri(filler))
@@ -449,29 +387,29 @@ class _Translation:
     def _operand(self, operator: str, subject: str, value: str) -> None:
         _, operands = self.operands.setdefault((operator, subject), (self.frame_line, []))
         operands.append(None)  # stays if the clause is malformed
-        ids, qualifiers = _ids(value, 1, 2)
+        ids, qualifiers = identifiers(value, 1, 2)
         if len(ids) == 1:
             operands[-1] = self._class(ids[0])
         else:
             operands[-1] = self._restriction(ids[0], ids[1], qualifiers)
 
     def _assertion(self, subject: str, value: str) -> None:
-        (relation, target), _ = _ids(value, 2)
+        (relation, target), _ = identifiers(value, 2)
         self.triples.add(subject, self._relation(relation), self.iri(target))
 
     def _property_axiom(self, predicate: str, subject: str, value: str) -> None:
-        target = _ids(value, 1)[0][0]
+        target = identifiers(value, 1)[0][0]
         annotates = subject in self.annotation_properties
         self.triples.add(subject, predicate, (self.iri if annotates else self._relation)(target))
 
     def _characteristic(self, kind: str, subject: str, value: str) -> None:
-        if _is_true(value):
+        if is_true(value):
             self.triples.add(subject, TYPE, OWL + kind)
 
     def _chain(self, subject: str, value: str) -> None:
-        links = [self._relation(link) for link in _ids(value, *range(2, 10))[0]]
+        links = [self._relation(link) for link in identifiers(value, *range(2, 10))[0]]
         self.triples.add(subject, OWL + "propertyChainAxiom", self.triples.sequence(links))
 
     def _transitive_over(self, subject: str, value: str) -> None:
-        links = [subject, self._relation(_ids(value, 1)[0][0])]
+        links = [subject, self._relation(identifiers(value, 1)[0][0])]
         self.triples.add(subject, OWL + "propertyChainAxiom", self.triples.sequence(links))

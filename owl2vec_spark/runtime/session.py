@@ -91,6 +91,6 @@ def start_spark(master: str | None = None) -> SparkSession:
     if _is_provided() or SparkSession.getActiveSession():
         return (builder.master(master) if master else builder).getOrCreate()
 
-    from owl2vec_spark.launcher import launch
+    from owl2vec_spark.runtime.launcher import launch
 
     return launch(master or f"local[{cores()}]", cores())

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.tables import OntologyGraph, Ragged, contiguous
 from owl2vec_spark.terms import is_entity
-from owl2vec_spark.text import tokenize
+from owl2vec_spark.text.tokenizers import tokenize
 
 
 @dataclass(frozen=True)

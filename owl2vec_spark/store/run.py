@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
 from owl2vec_spark.tables import GRAPH_TABLES, OntologyGraph
 
 FORMAT_VERSION = 1

@@ -41,7 +41,7 @@ def launch(master: str, cores: int) -> SparkSession:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         conf.setAll(list(_local_options(cores).items()))
         if os.environ["PYSPARK_PYTHON"] == sys.executable:
-            conf.set("spark.python.daemon.module", "owl2vec_spark.daemon")
+            conf.set("spark.python.daemon.module", "owl2vec_spark.runtime.daemon")
         if SparkContext._gateway is None:
             _launch_quietly(conf)
     return SparkSession.builder.config(conf=conf).getOrCreate()

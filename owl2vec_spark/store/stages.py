@@ -9,11 +9,11 @@ from typing import Any
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.memory import PeakMemory
 from owl2vec_spark.progress import log
-from owl2vec_spark.run import MANIFEST, OUTPUTS, Run
-from owl2vec_spark.session import Session
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.memory import PeakMemory
+from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.store.run import MANIFEST, OUTPUTS, Run
 from owl2vec_spark.version import __version__
 
 

@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.hadoop import hadoop_filesystem, is_connect
-from owl2vec_spark.session import Session, is_running, resolve
+from owl2vec_spark.runtime.hadoop import hadoop_filesystem, is_connect
+from owl2vec_spark.runtime.session import Session, is_running, resolve
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 _ARROW_SCHEMES = ("s3", "gs", "gcs")

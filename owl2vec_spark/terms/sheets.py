@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from owl2vec_spark import schemas
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.storage import Location
-from owl2vec_spark.term_files import read_records
+from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.terms.files import read_records
 
 Place = str | os.PathLike[str] | Location
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.storage import Location
 
 _IDENTIFIER = re.compile(r"<?([A-Za-z][\w.+-]*)?:[^\s]+|[A-Za-z]+_\d+")
 _HEADING = re.compile(

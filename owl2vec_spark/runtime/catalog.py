@@ -2,10 +2,10 @@
 
 from owl2vec_spark import schemas
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.hadoop import is_connect
 from owl2vec_spark.progress import log
-from owl2vec_spark.session import LazySession, Session, resolve
-from owl2vec_spark.storage import Location
+from owl2vec_spark.runtime.hadoop import is_connect
+from owl2vec_spark.runtime.session import LazySession, Session, resolve
+from owl2vec_spark.runtime.storage import Location
 
 _FORGETS = (
     "Spark's default catalog forgets its tables when the job ends. "

@@ -1,0 +1,1 @@
+"""Where the work runs: Spark sessions and tasks, and file systems."""

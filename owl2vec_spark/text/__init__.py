@@ -1,0 +1,1 @@
+"""Labels and annotations as words, and words as weighted vectors."""
