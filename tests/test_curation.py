@@ -61,12 +61,15 @@ def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
     assert len(fits) == 4
 
 
-def test_suggest_needs_no_cache_folder(spark, tmp_path, monkeypatch):
+@pytest.mark.parametrize("folder", ["{}/t.obo", "~"])
+def test_suggest_needs_no_cache_folder(spark, tmp_path, monkeypatch, folder):
     source = obo(tmp_path / "t.obo", terms(30))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(source))
+    monkeypatch.setenv("XDG_CACHE_HOME", folder.format(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
     assert (
         len(o2v.suggest(o2v.embed(spark, source, tmp_path / "run", **QUICK), [iri(9)], top=2)) == 2
     )
+    assert not list(tmp_path.rglob("rankers"))
 
 
 def test_the_command_finds_removed_parents_with_calibrated_scores(model, tmp_path):

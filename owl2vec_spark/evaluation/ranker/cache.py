@@ -13,8 +13,10 @@ from owl2vec_spark.runtime.storage import Location
 
 def remembered(key: str, fit: Callable[[], Booster]) -> Booster:
     """What `fit` gave before under this key, else what it gives now."""
-    home = Location.of(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    place = home / "owl2vec-spark/rankers" / f"{_with_code(key)}.json"
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if not os.path.isabs(folder):  # A container's user may have no home.
+        return fit()
+    place = Location.of(folder) / "owl2vec-spark/rankers" / f"{_with_code(key)}.json"
     # A missing or damaged file only costs the time to fit.
     with suppress(OSError, ValueError):
         booster = Booster.from_json(place.read_json())
