@@ -138,7 +138,8 @@ def _collect_entities(found: Axioms) -> None:
 
     def used_as_class(term: str) -> None:
         if not isinstance(term, Expression):
-            return classes.add(term)
+            classes.add(term)
+            return
         op, args = term.op, term.args
         if op in ("oneOf", "value"):
             individuals.update(args[op == "value" :])

@@ -23,7 +23,6 @@ _INFIX = {
     "Range": "Range",
     "NegativeAssertion": "not",
 }
-_KEYWORDS = {kind: KEYWORD + word for kind, word in _INFIX.items()}
 _GROUPS = {"DisjointClasses", "DisjointProperties", "DifferentIndividuals"}
 _FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 
@@ -34,7 +33,7 @@ def sentence(axiom: Axiom) -> list[str]:
         phrase = [KEYWORD + kind, *terms]
     elif kind in _INFIX:
         # An axiom such as A ≡ A has one distinct operand.
-        phrase = [terms[0], _KEYWORDS[kind], *(terms[1:] or terms)]
+        phrase = [terms[0], KEYWORD + _INFIX[kind], *(terms[1:] or terms)]
     elif kind == "Assertion":
         phrase = terms
     elif kind == "PropertyChain":

@@ -23,9 +23,9 @@ class Numbering:
         seen: dict[str, int] = defaultdict(count().__next__)
         firsts = [np.fromiter(map(seen.__getitem__, run), np.int32) for run in runs]
         self._terms = list(seen)
-        names = pa.array(self._terms, pa.string())
-        self._order = np.array(pc.sort_indices(names))
-        self._names = names.take(self._order)
+        self._unsorted = pa.array(self._terms, pa.string())
+        self._order = np.array(pc.sort_indices(self._unsorted))
+        self._names = self._unsorted.take(self._order)
         ranks = np.argsort(self._order).astype(np.int32)
         self.numbers = [ranks[run] for run in firsts]
 
@@ -39,7 +39,7 @@ class Numbering:
     ) -> pa.Table:
         # Python visits the terms in the order of their making, which is kinder to the cache.
         terms = self._terms
-        given = labels["object"].take(pc.index_in(pa.array(terms, pa.string()), labels["subject"]))
+        given = labels["object"].take(pc.index_in(self._unsorted, labels["subject"]))
         described = list(map(_describe, terms, map(kinds.get, terms), given.to_pylist()))
         columns = [list(map(itemgetter(at), described)) for at in range(3)]
         flags = [list(map(them.__contains__, terms)) for them in (declared, deprecated, live)]

@@ -74,10 +74,8 @@ def make_lessons(problem: Problem, new_terms: bool) -> Lessons:
         )
         tables.append(collect(frame, _ROWS).sort_by("item"))
     blocks = pa.concat_tables(tables)
-    names, bounds = (
-        blocks["names"][0].as_py() if len(blocks) else [],
-        offsets(np.array(blocks["pairs"])),
-    )
+    names = blocks["names"][0].as_py() if len(blocks) else []
+    bounds = offsets(np.array(blocks["pairs"]))
     rows = np.empty((bounds[-1], len(names) + 2), np.float32)
     for block, cell in zip(np.split(rows, bounds[1:-1]), blocks["columns"], strict=False):
         columns = pa.decompress(cell.as_buffer(), block.nbytes, "zstd")
