@@ -16,12 +16,12 @@ import pyarrow.compute as pc
 
 from owl2vec_spark import OWL2Vec
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.namespaces import OBO
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.graph import build_graph
-from owl2vec_spark.namespaces import OBO
+from owl2vec_spark.graph.build import build_graph
 from owl2vec_spark.ontology import Ontology, read_ontology
-from owl2vec_spark.runtime.session import LazySession, Session
-from owl2vec_spark.tables import OntologyGraph
+from owl2vec_spark.spark.session import LazySession, Session
 
 W3C = "http://www.w3.org/2007/OWL/testOntology#"
 # Many test ontologies hold properties alone. One class gives each of them a graph.

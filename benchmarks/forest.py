@@ -7,12 +7,12 @@ from harness import SPARK, header, parts, real, row, timed, work
 from sklearn.ensemble import RandomForestClassifier
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.evaluation.experiment import problem_of, split_ontology
 from owl2vec_spark.evaluation.ranking import rank_of
-from owl2vec_spark.evaluation.scorers.examples import labelled_pairs, paired
-from owl2vec_spark.evaluation.scorers.forest import Forest, Grower
-from owl2vec_spark.experiment import problem_of, split_ontology
-from owl2vec_spark.pipeline import Pipeline
-from tests.evaluation.sklearn_trees import trees_of
+from owl2vec_spark.pipeline.embedding import Pipeline
+from owl2vec_spark.prediction.scorers.examples import labelled_pairs, paired
+from owl2vec_spark.prediction.scorers.forest import Forest, Grower
+from tests.prediction.sklearn_trees import trees_of
 
 # `predict_proba` is too slow for a whole test set, so its time for a head comes from a sample.
 SAMPLE = 40

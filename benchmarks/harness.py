@@ -14,8 +14,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from owl2vec_spark.runtime.memory import PeakMemory
-from owl2vec_spark.runtime.session import LazySession
+from owl2vec_spark.runs.memory import PeakMemory
+from owl2vec_spark.spark.session import LazySession
 
 ROOT = Path(__file__).parent.parent
 # Some benchmarks borrow from the tests.

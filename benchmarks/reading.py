@@ -26,7 +26,7 @@ TINY = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 
 def ours(path: Path) -> int:
     from owl2vec_spark.ontology import read_ontology
-    from owl2vec_spark.runtime.session import LazySession
+    from owl2vec_spark.spark.session import LazySession
 
     return read_ontology(LazySession(), path, imports="skip").table.num_rows
 

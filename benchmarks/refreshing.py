@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 from harness import SPARK, command, header, parts, real, row, work
 
-from owl2vec_spark import OWL2VecModel, embed, hierarchy, refresh_store
+from owl2vec_spark import OWL2VecModel, embed, refresh_store
 from owl2vec_spark.config import Settings
-from owl2vec_spark.evaluation import Truth
-from owl2vec_spark.evaluation.problem import Problem
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.arrays import to_matrix
+from owl2vec_spark.evaluation.assessment import Truth
 from owl2vec_spark.evaluation.ranking import rank_all
-from owl2vec_spark.evaluation.scorers.forest import Forest
-from owl2vec_spark.evaluation.split import TASKS, candidates_of, make_split, positives, without
-from owl2vec_spark.experiment import node_vectors
-from owl2vec_spark.releases.changes import Changes
-from owl2vec_spark.tables import to_matrix
+from owl2vec_spark.evaluation.split import make_split
+from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.scorers.forest import Forest
+from owl2vec_spark.prediction.tasks import TASKS, candidates_of, positives, without
+from owl2vec_spark.prediction.vectors import node_vectors
+from owl2vec_spark.refresh.changes import Changes
 from owl2vec_spark.text.weighting import centred
 
 COLUMNS = ("vector", "word_vector", "iri_vector")

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from harness import SPARK, command, header, parts, real, row, work
 
-from owl2vec_spark import embed, hierarchy, read_ontology, suggest
+from owl2vec_spark import embed, read_ontology, suggest
 from owl2vec_spark.config import Settings
-from owl2vec_spark.pipeline import graph_of
-from owl2vec_spark.tables import OntologyGraph
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.pipeline.embedding import graph_of
 
 TOP, MOST_TERMS = 50, 4000
 Links = dict[str, set[str]]

@@ -6,7 +6,7 @@ from harness import SPARK, header, manifest, parts, real, row, task_of, timed, w
 from owl2vec_spark import evaluate
 from owl2vec_spark.config import Settings
 from owl2vec_spark.kernels import skipgram
-from owl2vec_spark.store.run import Run
+from owl2vec_spark.runs.run import Run
 from owl2vec_spark.training.fast import TOKENS_IN_A_BATCH, SkipGram
 from owl2vec_spark.training.stream import CorpusStream
 from owl2vec_spark.training.weights import Weights

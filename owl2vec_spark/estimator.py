@@ -9,10 +9,10 @@ from typing import Any
 from owl2vec_spark.config import Settings
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.ontology import Ontology
-from owl2vec_spark.pipeline import Pipeline, Place
+from owl2vec_spark.pipeline.embedding import Pipeline, Place, session_of
 from owl2vec_spark.progress import quietly
-from owl2vec_spark.runtime.session import LazySession, Session, resolve
-from owl2vec_spark.runtime.shipping import is_local
+from owl2vec_spark.spark.session import Session, resolve
+from owl2vec_spark.spark.shipping import is_local
 
 
 class OWL2Vec:
@@ -65,11 +65,3 @@ def embed_aside(ontology: Ontology, settings: Settings) -> OWL2VecModel:
     trainer = "fast" if settings.trainer == "distributed" else settings.trainer
     with quietly():
         return _fit_aside(ontology.spark, ontology, settings.replace(table=None, trainer=trainer))
-
-
-def session_of(source: Any, settings: Settings) -> Session:
-    """The session of an Ontology, DataFrame or GraphFrame, else the active one or a new one."""
-    if isinstance(source, Ontology):
-        return source.spark
-    frame = source if hasattr(type(source), "sparkSession") else getattr(source, "edges", None)
-    return getattr(frame, "sparkSession", None) or LazySession(settings.master)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from owl2vec_spark.runtime.session import start_spark
+from owl2vec_spark.spark.session import start_spark
 
 ROOT = Path(__file__).parent.parent
 

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.graph import build_graph
-from owl2vec_spark.namespaces import local_name
+from owl2vec_spark.data.namespaces import local_name
+from owl2vec_spark.graph.build import build_graph
 from owl2vec_spark.ontology import read_ontology
-from owl2vec_spark.runtime.session import LazySession
+from owl2vec_spark.spark.session import LazySession
 
 NS = "http://example.org/t#"
 PREFIXES = f"""@prefix : <{NS}> . @prefix owl: <http://www.w3.org/2002/07/owl#> .

@@ -7,7 +7,7 @@ from typing import Any
 from owl2vec_spark.config import Settings
 from owl2vec_spark.config.files import read_config
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.runtime.session import LazySession
+from owl2vec_spark.spark.session import LazySession
 
 
 def run(arguments: Namespace) -> None:
@@ -35,7 +35,7 @@ def _job(arguments: Namespace) -> tuple[LazySession, list[str], str, Settings]:
 
 def _embed(arguments: Namespace) -> None:
     spark, inputs, output, settings = _job(arguments)
-    from owl2vec_spark.pipeline import run_until
+    from owl2vec_spark.pipeline.embedding import run_until
 
     finished = run_until(arguments.command, spark, inputs, output, settings)
     folders = {"embed": "embeddings", "project": "edges", "walk": "walks", "corpus": "corpus"}
@@ -44,27 +44,27 @@ def _embed(arguments: Namespace) -> None:
 
 def _evaluate(arguments: Namespace) -> None:
     job = _job(arguments)
-    from owl2vec_spark.experiment import evaluate_with
+    from owl2vec_spark.evaluation.experiment import evaluate_with
 
     print(evaluate_with(*job))
 
 
 def _ablate(arguments: Namespace) -> None:
     job = _job(arguments)
-    from owl2vec_spark.ablation import ablate_with
+    from owl2vec_spark.evaluation.ablation import ablate_with
 
     print(ablate_with(*job))
 
 
 def _refresh(arguments: Namespace) -> None:
     job = _job(arguments)
-    from owl2vec_spark.refresh import refresh_with
+    from owl2vec_spark.refresh.job import refresh_with
 
     print(refresh_with(*job))
 
 
 def _versions(arguments: Namespace) -> None:
-    from owl2vec_spark.store import Store
+    from owl2vec_spark.runs.store import Store
 
     store = Store(arguments.store, LazySession())
     if arguments.pin:
@@ -80,10 +80,10 @@ def _versions(arguments: Namespace) -> None:
 
 
 def _suggest(arguments: Namespace) -> None:
-    from owl2vec_spark.curation import NewTerm, read_new_terms, read_terms, suggest
     from owl2vec_spark.model import OWL2VecModel
-    from owl2vec_spark.runtime.storage import Location
-    from owl2vec_spark.terms.sheets import check_output, write_sheet
+    from owl2vec_spark.storage.location import Location
+    from owl2vec_spark.suggestions.sheets import check_output, write_sheet
+    from owl2vec_spark.suggestions.suggest import NewTerm, read_new_terms, read_terms, suggest
 
     spark = LazySession(arguments.master)
     output = Location.of(arguments.output, spark)
@@ -102,7 +102,7 @@ def _suggest(arguments: Namespace) -> None:
 
 
 def _template(arguments: Namespace) -> None:
-    from owl2vec_spark.terms.sheets import write_template
+    from owl2vec_spark.suggestions.sheets import write_template
 
     print(
         f"{write_template(arguments.input, arguments.output)} accepted rows in {arguments.output}"
@@ -111,7 +111,7 @@ def _template(arguments: Namespace) -> None:
 
 def _report(arguments: Namespace) -> None:
     from owl2vec_spark.model import OWL2VecModel
-    from owl2vec_spark.report import write_report
+    from owl2vec_spark.report.writing import write_report
 
     model = OWL2VecModel.load(arguments.model, LazySession())
     write_report(model, arguments.output, arguments.suggestions)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from owl2vec_spark.corpus.walks import Hashes, Walker
 from owl2vec_spark.corpus.weisfeiler_lehman import final_entities
+from owl2vec_spark.data.arrays import Ints, Ragged
+from owl2vec_spark.data.sentences import Sentences
 from owl2vec_spark.kernels.streams import hash_runs
-from owl2vec_spark.tables import Ints, Ragged, Sentences
 
 # Combining "each in turn" is quadratic in a sentence's length, so a longer one is cut into pieces.
 # Training sees only a window of tokens at a time, and loses next to nothing.

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import schemas
 from owl2vec_spark.corpus.walks import Hashes
-from owl2vec_spark.tables import Ints, contiguous
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import Ints, contiguous
 from owl2vec_spark.text.lexicon import node_tokens
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import Ints, Ragged, offsets, utf8
+from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.kernels.streams import hash_runs
 from owl2vec_spark.kernels.walks import walk
-from owl2vec_spark.tables import Ints, OntologyGraph, Ragged, offsets, utf8
 
 Hashes = NDArray[np.uint64]
 

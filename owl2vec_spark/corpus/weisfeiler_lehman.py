@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.corpus.walks import Adjacency, Hashes
+from owl2vec_spark.data.arrays import Ints, Ragged
 from owl2vec_spark.kernels.walks import relabel
-from owl2vec_spark.runtime.session import Session
-from owl2vec_spark.runtime.shipping import collect, default_partitions
-from owl2vec_spark.runtime.tasks import distribute
-from owl2vec_spark.tables import Ints, Ragged
+from owl2vec_spark.spark.session import Session
+from owl2vec_spark.spark.shipping import collect, default_partitions
+from owl2vec_spark.spark.tasks import distribute
 
 _LABELS = pa.schema([("part", pa.int32()), ("labels", pa.binary())])
 _NODES_IN_A_PART = 1_000_000

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from owl2vec_spark.tables import Ints
+from owl2vec_spark.data.arrays import Ints
 
 _MEASURES = ("mrr", "hits_at_1", "hits_at_5", "hits_at_10")
 

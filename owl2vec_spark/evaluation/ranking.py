@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from owl2vec_spark.evaluation.problem import Scorer
-from owl2vec_spark.runtime.session import Session
-from owl2vec_spark.runtime.shipping import collect, default_partitions
-from owl2vec_spark.runtime.tasks import distribute
-from owl2vec_spark.tables import Ints, Ragged
+from owl2vec_spark.data.arrays import Ints, Ragged
+from owl2vec_spark.prediction.problem import Scorer
+from owl2vec_spark.spark.session import Session
+from owl2vec_spark.spark.shipping import collect, default_partitions
+from owl2vec_spark.spark.tasks import distribute
 
 # Heads are scored in blocks of this many cells, at 4 bytes each. The forest gains from large ones.
 _CELLS_IN_A_BLOCK = 96_000_000

@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.graph.expressions import LITERAL, Triple
-from owl2vec_spark.namespaces import (
+from owl2vec_spark.data.namespaces import (
     DC,
     DCTERMS,
     OBO,
@@ -23,6 +22,7 @@ from owl2vec_spark.namespaces import (
     contract,
     expand,
 )
+from owl2vec_spark.graph.expressions import LITERAL, Triple
 from owl2vec_spark.text.tokenizers import name_as_label
 
 _LABELS = (RDFS + "label", SKOS + "prefLabel", OBO + "IAO_0000111")

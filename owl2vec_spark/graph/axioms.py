@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from owl2vec_spark.data.namespaces import OWL, SKOS, THING, TYPE
 from owl2vec_spark.graph.expressions import (
     LITERAL,
     SWRL,
@@ -23,7 +24,6 @@ from owl2vec_spark.graph.vocabulary import (
     DECLARATIONS,
     SKOS_RELATIONS,
 )
-from owl2vec_spark.namespaces import OWL, SKOS, THING, TYPE
 
 # The kind of axiom, then its terms.
 Axiom = tuple[str, ...]

@@ -7,8 +7,8 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, TYPE, XSD
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OWL, RDF, RDFS, TYPE, XSD
 
 LITERAL, KEYWORD, BLANK = "\x01", "\x02", "_:"
 _UNNAMED = (BLANK, LITERAL, KEYWORD)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from owl2vec_spark.data.namespaces import OWL, TYPE, local_name
 from owl2vec_spark.graph.axioms import Axiom
 from owl2vec_spark.graph.expressions import KEYWORD, NIL, SWRL, Expression
-from owl2vec_spark.namespaces import OWL, TYPE, local_name
 
 _INFIX = {
     "SubClassOf": "SubClassOf",

@@ -1,15 +1,9 @@
 """The mapping strategy: the ontology's own RDF graph, with canonical blank nodes."""
 
+from owl2vec_spark.data.namespaces import OWL, TYPE
 from owl2vec_spark.graph.axioms import Axioms
-from owl2vec_spark.graph.expressions import (
-    LITERAL,
-    ON_PROPERTY,
-    Expression,
-    Triple,
-    list_triples,
-)
+from owl2vec_spark.graph.expressions import LITERAL, ON_PROPERTY, Expression, Triple, list_triples
 from owl2vec_spark.graph.statements import Statements
-from owl2vec_spark.namespaces import OWL, TYPE
 
 
 def map_to_rdf(statements: Statements, axioms: Axioms, excluded: frozenset[str]) -> set[Triple]:

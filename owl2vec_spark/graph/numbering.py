@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import Ints, offsets
 from owl2vec_spark.graph.expressions import BLANK, KEYWORD, LITERAL
-from owl2vec_spark.tables import Ints, offsets
 from owl2vec_spark.text.tokenizers import name_as_label
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations
 
+from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.axioms import Axiom, Axioms
 from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, is_named, op_of
 from owl2vec_spark.graph.properties import Edge, PropertyHierarchy, Reading, follow_chains
-from owl2vec_spark.namespaces import OWL, SUBCLASS_OF, TYPE
 
 SAME_AS = OWL + "sameAs"
 # The pairs in a set of disjoint classes grow with its square, so a larger set gives none.

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import hierarchy
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.namespaces import contract
+from owl2vec_spark.data.terms import TermIndex
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.graph.vocabulary import BROADER, NARROWER
-from owl2vec_spark.namespaces import contract
-from owl2vec_spark.runtime.storage import Location
-from owl2vec_spark.tables import OntologyGraph
-from owl2vec_spark.terms import TermIndex
-from owl2vec_spark.terms.files import read_rows
+from owl2vec_spark.storage.lists import read_rows
+from owl2vec_spark.storage.location import Location
 
 
 def select(

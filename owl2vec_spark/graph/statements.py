@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data.arrays import contiguous
+from owl2vec_spark.data.namespaces import OWL, TYPE
 from owl2vec_spark.graph.anonymous import name_anonymous
 from owl2vec_spark.graph.expressions import (
     BLANK,
@@ -25,8 +27,6 @@ from owl2vec_spark.graph.expressions import (
     is_structural,
 )
 from owl2vec_spark.graph.vocabulary import AXIOM_KINDS, CHARACTERISTICS
-from owl2vec_spark.namespaces import OWL, TYPE
-from owl2vec_spark.tables import contiguous
 
 
 @dataclass

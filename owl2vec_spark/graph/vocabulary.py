@@ -1,7 +1,7 @@
 """What the terms of OWL, RDFS and SKOS mean to us."""
 
+from owl2vec_spark.data.namespaces import DC, DCTERMS, OBO, OBO_IN_OWL, OWL, RDF, RDFS, SKOS, XSD
 from owl2vec_spark.graph.expressions import SWRL
-from owl2vec_spark.namespaces import DC, DCTERMS, OBO, OBO_IN_OWL, OWL, RDF, RDFS, SKOS, XSD
 
 BUILT_IN = (OWL, RDF, RDFS, XSD, SWRL, SWRL[:-1] + "b#")
 

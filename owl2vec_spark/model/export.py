@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data.arrays import Floats, from_matrix
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.runtime.storage import Location
-from owl2vec_spark.tables import Floats, from_matrix
+from owl2vec_spark.storage.location import Location
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data.arrays import Ints
+from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.errors import OWL2VecError
-from owl2vec_spark.runtime.session import Session
-from owl2vec_spark.runtime.shipping import to_dataframe
-from owl2vec_spark.tables import Ints, OntologyGraph
+from owl2vec_spark.spark.session import Session
+from owl2vec_spark.spark.shipping import to_dataframe
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -119,8 +120,8 @@ def _sizes_on_driver(edges: DataFrame, vertices: int) -> list[int]:
     from pyspark.sql import functions as sql
     from scipy.sparse.csgraph import connected_components
 
-    from owl2vec_spark.hierarchy import adjacency
-    from owl2vec_spark.runtime.shipping import collect
+    from owl2vec_spark.data.hierarchy import adjacency
+    from owl2vec_spark.spark.shipping import collect
 
     hashed = edges.select(*(sql.xxhash64(end).alias(end) for end in ("src", "dst")))
     table = collect(hashed, pa.schema([("src", pa.int64()), ("dst", pa.int64())]))

@@ -11,12 +11,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType, StringType
 
-from owl2vec_spark import hierarchy
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.arrays import Floats, Ints, Ragged, from_matrix
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.terms import TermIndex
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.runtime.shipping import collect, to_dataframe
-from owl2vec_spark.runtime.tasks import map_batches
-from owl2vec_spark.tables import Floats, Ints, OntologyGraph, Ragged, from_matrix
-from owl2vec_spark.terms import TermIndex
+from owl2vec_spark.spark.shipping import collect, to_dataframe
+from owl2vec_spark.spark.tasks import map_batches
 from owl2vec_spark.text.weighting import presence
 
 _KEY, _VECTOR = "_owl2vec_key", "_owl2vec_vector"

@@ -5,19 +5,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from owl2vec_spark import hierarchy, schemas
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data import hierarchy, schemas
+from owl2vec_spark.data.arrays import Floats, Ragged, contiguous, from_matrix, to_matrix, unit_rows
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.progress import log
-from owl2vec_spark.tables import (
-    Floats,
-    OntologyGraph,
-    Ragged,
-    contiguous,
-    from_matrix,
-    to_matrix,
-    unit_rows,
-)
-from owl2vec_spark.terms import is_entity
 from owl2vec_spark.text.lexicon import Lexicon, node_tokens
 from owl2vec_spark.text.weighting import centred, normalised, tf_idf
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.namespaces import OWL, TYPE
+from owl2vec_spark.data.namespaces import OWL, TYPE
 
 
 @dataclass(frozen=True)

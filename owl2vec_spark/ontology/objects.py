@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data.namespaces import OWL, RDFS, TYPE
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OWL, RDFS, TYPE
 from owl2vec_spark.ontology.document import Document
 from owl2vec_spark.ontology.syntaxes import tabular
 from owl2vec_spark.ontology.syntaxes.mapping import Triples
 from owl2vec_spark.ontology.terms import LANG_STRING, STRING
-from owl2vec_spark.runtime import shipping
+from owl2vec_spark.spark import shipping
 
 _KINDS = {"class": "Class", "individual": "NamedIndividual", "property": "ObjectProperty"}
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from owl2vec_spark import schemas
-from owl2vec_spark.runtime import shipping
-from owl2vec_spark.runtime.session import Session
+from owl2vec_spark.data import schemas
+from owl2vec_spark.spark import shipping
+from owl2vec_spark.spark.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

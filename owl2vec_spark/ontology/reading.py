@@ -13,11 +13,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from owl2vec_spark import schemas
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OWL, RDF, RDFS, XSD
-from owl2vec_spark.ontology import archives, syntaxes
+from owl2vec_spark.ontology import archives
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.download import is_url
 from owl2vec_spark.ontology.header import Header, import_key
@@ -38,11 +38,12 @@ from owl2vec_spark.ontology.sources import (
     find_files,
     ontology_paths,
 )
+from owl2vec_spark.ontology.syntaxes import readers as syntaxes
 from owl2vec_spark.ontology.terms import normalise
 from owl2vec_spark.progress import log
-from owl2vec_spark.runtime.session import Session
-from owl2vec_spark.runtime.shipping import is_local
-from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.spark.session import Session
+from owl2vec_spark.spark.shipping import is_local
+from owl2vec_spark.storage.location import Location
 
 # The driver parses less than this in about the time that Spark takes to start.
 PARTITION_BYTES = 2**28

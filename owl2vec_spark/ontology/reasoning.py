@@ -18,9 +18,9 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import OWL, RDFS, SUBCLASS_OF, THING, TYPE
 from owl2vec_spark.errors import InputError, OWL2VecError
-from owl2vec_spark.namespaces import OWL, RDFS, SUBCLASS_OF, THING, TYPE
 from owl2vec_spark.ontology.ontology import Ontology
 from owl2vec_spark.progress import log
 

@@ -17,8 +17,8 @@ from urllib.parse import quote, urlsplit
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.ontology.document import Unreadable
 from owl2vec_spark.ontology.download import download, is_url
-from owl2vec_spark.runtime.session import Session
-from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.spark.session import Session
+from owl2vec_spark.storage.location import Location
 
 _PACKED = r"(\.(gz|bz2|xz))?"
 _ONTOLOGY_NAME = re.compile(

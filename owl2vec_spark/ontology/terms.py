@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import schemas
-from owl2vec_spark.namespaces import RDF, XSD
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import RDF, XSD
 
 STRING = XSD + "string"
 LANG_STRING = RDF + "langString"

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import hierarchy
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.arrays import Ints, contiguous, to_matrix
+from owl2vec_spark.data.namespaces import contract
+from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.namespaces import contract
 from owl2vec_spark.report.branches import find_branches, upward_edges
 from owl2vec_spark.report.layout import lay_out
 from owl2vec_spark.report.neighbours import nearest
-from owl2vec_spark.report.suggestions import Suggestions
-from owl2vec_spark.tables import Ints, contiguous, to_matrix
-from owl2vec_spark.terms import is_entity
+from owl2vec_spark.report.suggested import Suggestions
 
 MOST_TERMS = 50_000
 _NEIGHBOURS_LISTED = 10

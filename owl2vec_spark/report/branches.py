@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csgraph
 
-from owl2vec_spark import hierarchy
-from owl2vec_spark.tables import Ints, Ragged
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.arrays import Ints, Ragged
 
 MOST_BRANCHES = 12
 ELSEWHERE, ORPHAN = -1, -2

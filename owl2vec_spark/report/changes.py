@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.namespaces import contract
-from owl2vec_spark.tables import contiguous
+from owl2vec_spark.data.arrays import contiguous
+from owl2vec_spark.data.namespaces import contract
 
 MOST_OF_A_KIND = 5_000
 KINDS = ("added", "removed", "obsoleted", "merged", "relabelled", "moved", "edited", "unchanged")

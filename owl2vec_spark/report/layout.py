@@ -6,8 +6,8 @@ from openTSNE.affinity import PerplexityBasedNN
 from openTSNE.nearest_neighbors import PrecomputedNeighbors
 from threadpoolctl import threadpool_limits
 
+from owl2vec_spark.data.arrays import Floats
 from owl2vec_spark.report.neighbours import Neighbours
-from owl2vec_spark.tables import Floats
 from owl2vec_spark.text.weighting import centred
 
 # With fewer points there are no clusters to find, and principal components show all there is.

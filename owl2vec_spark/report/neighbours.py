@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from owl2vec_spark.data.arrays import Floats, Ints, unit_rows
 from owl2vec_spark.kernels.retrieval import largest
-from owl2vec_spark.runtime.session import cores
-from owl2vec_spark.tables import Floats, Ints, unit_rows
+from owl2vec_spark.spark.session import cores
 
 _ROWS_AT_ONCE = 256
 _MOST_THREADS = 8  # Each holds a block of cosines.

@@ -16,7 +16,7 @@ from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.report import sections
 from owl2vec_spark.report.atlas import Atlas
 from owl2vec_spark.report.changes import change_data
-from owl2vec_spark.report.suggestions import Suggestions
+from owl2vec_spark.report.suggested import Suggestions
 
 _SCRIPTS = ("dom.js", "colourings.js", "map.js", "search.js", "term.js", "charts.js", "changes.js")
 

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.tables import OntologyGraph, Ragged, contiguous
-from owl2vec_spark.terms import is_entity
+from owl2vec_spark.data.arrays import Ragged, contiguous
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.text.tokenizers import tokenize
 
 

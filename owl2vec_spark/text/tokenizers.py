@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.namespaces import local_name
-from owl2vec_spark.tables import Ragged, contiguous, offsets
+from owl2vec_spark.data.arrays import Ragged, contiguous, offsets
+from owl2vec_spark.data.namespaces import local_name
 
 _CASE_CHANGE = re.compile(
     r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from owl2vec_spark.tables import Floats, Ragged, unit_rows
+from owl2vec_spark.data.arrays import Floats, Ragged, unit_rows
 
 
 def presence(lists: Ragged, width: int | None = None) -> sparse.csr_matrix:

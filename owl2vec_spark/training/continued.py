@@ -5,9 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.tables import Ints, Ragged, Sentences, contiguous, from_matrix, to_matrix
-from owl2vec_spark.training import fit
+from owl2vec_spark.data.arrays import Ints, Ragged, contiguous, from_matrix, to_matrix
+from owl2vec_spark.data.sentences import Sentences
 from owl2vec_spark.training.stream import CorpusStream
+from owl2vec_spark.training.train import fit
 from owl2vec_spark.training.weights import Weights
 
 # A token is trained again if this share of its occurrences is new, or more.

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import Ragged
+from owl2vec_spark.data.sentences import Sentences
 from owl2vec_spark.progress import log
-from owl2vec_spark.runtime.session import Session, resolve
-from owl2vec_spark.runtime.shipping import default_partitions, spark_schema, write_blocks
-from owl2vec_spark.runtime.storage import Location
-from owl2vec_spark.tables import Ragged, Sentences
+from owl2vec_spark.spark.session import Session, resolve
+from owl2vec_spark.spark.shipping import default_partitions, spark_schema, write_blocks
+from owl2vec_spark.storage.location import Location
 from owl2vec_spark.training import rounds
 from owl2vec_spark.training.rounds import MESSAGES, Kind, Message, Round
 from owl2vec_spark.training.schedule import plan_rounds

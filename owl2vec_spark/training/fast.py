@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import Floats, Ints
+from owl2vec_spark.data.sentences import Sentences
 from owl2vec_spark.kernels import skipgram
-from owl2vec_spark.runtime.session import cores
-from owl2vec_spark.tables import Floats, Ints, Sentences
+from owl2vec_spark.spark.session import cores
 from owl2vec_spark.training.stream import Batch, CorpusStream, batches
 from owl2vec_spark.training.weights import Weights
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from owl2vec_spark.data.arrays import from_matrix
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.tables import from_matrix
 
 
 class Pretrained:

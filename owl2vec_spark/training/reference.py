@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.runtime.session import cores
+from owl2vec_spark.spark.session import cores
 from owl2vec_spark.training.stream import CorpusStream
 from owl2vec_spark.training.weights import Weights
 

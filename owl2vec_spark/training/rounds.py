@@ -19,8 +19,9 @@ import numpy as np
 import pyarrow as pa
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import Floats, Ints, Ragged
+from owl2vec_spark.data.sentences import Sentences
 from owl2vec_spark.kernels.skipgram import alias_table, padded
-from owl2vec_spark.tables import Floats, Ints, Ragged, Sentences
 from owl2vec_spark.training.fast import SkipGram, keep_chances
 from owl2vec_spark.training.stream import batches
 

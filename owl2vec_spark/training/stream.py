@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.runtime.storage import Location
-from owl2vec_spark.tables import Ints, Ragged, Sentences
+from owl2vec_spark.data.arrays import Ints, Ragged
+from owl2vec_spark.data.sentences import Sentences
+from owl2vec_spark.storage.location import Location
 
 # Blocks are random samples of the corpus, so a shuffle within this many is as good as a whole one.
 _BLOCKS_IN_MEMORY = 8

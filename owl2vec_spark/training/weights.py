@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark import schemas
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import Floats, Ints, from_matrix, to_matrix
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.kernels.skipgram import padded
-from owl2vec_spark.tables import Floats, Ints, from_matrix, to_matrix
 
 # What one Arrow column of lists can address.
 MOST_VALUES = 2**31 - 1

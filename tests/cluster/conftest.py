@@ -3,7 +3,7 @@ import os
 import pytest
 
 from owl2vec_spark import embed
-from owl2vec_spark.runtime.session import start_spark
+from owl2vec_spark.spark.session import start_spark
 from tests.cluster.runs import KITCHEN, TINY
 from tests.cluster.serverless import restricted
 

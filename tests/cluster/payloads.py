@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 import pyarrow as pa
 
-from owl2vec_spark.runtime.shipping import collect
-from owl2vec_spark.runtime.tasks import distribute
+from owl2vec_spark.spark.shipping import collect
+from owl2vec_spark.spark.tasks import distribute
 
 DIGESTS = pa.schema([("item", pa.int64()), ("digest", pa.string())])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from owl2vec_spark.tables import to_matrix
+from owl2vec_spark.data.arrays import to_matrix
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"

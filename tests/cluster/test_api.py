@@ -17,7 +17,7 @@ from owl2vec_spark import (
     train,
     walk,
 )
-from owl2vec_spark.runtime.shipping import is_local
+from owl2vec_spark.spark.shipping import is_local
 from tests.cluster.runs import KITCHEN, TINY
 
 K = "https://example.org/kitchen#"

@@ -8,9 +8,9 @@ from gensim.models import KeyedVectors
 
 from owl2vec_spark import InputError, read_corpus
 from owl2vec_spark.cli import main
-from owl2vec_spark.runtime.session import LazySession
-from owl2vec_spark.runtime.shipping import write_blocks
-from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.spark.session import LazySession
+from owl2vec_spark.spark.shipping import write_blocks
+from owl2vec_spark.storage.location import Location
 from tests.cluster.runs import KITCHEN, TINY, flags, manifest, next_release, published, rows
 
 ODD = "größe 100% %20 [1] {a,b} #?"
@@ -105,7 +105,7 @@ def test_a_misconfigured_file_system_is_named(spark):
 
 @pytest.mark.parametrize("submitted", [False, True])
 def test_only_under_spark_submit_is_spark_asked_before_pyarrow(viewfs, monkeypatch, submitted):
-    monkeypatch.setattr("owl2vec_spark.runtime.storage._ARROW_SCHEMES", ("mock",))
+    monkeypatch.setattr("owl2vec_spark.storage.location._ARROW_SCHEMES", ("mock",))
     if submitted:
         monkeypatch.setenv("PYSPARK_GATEWAY_PORT", "0")
     else:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from owl2vec_spark import OWL2Vec, OWL2VecError, embed, graph_profile
-from owl2vec_spark.runtime.hadoop import is_connect
+from owl2vec_spark.storage.hadoop import is_connect
 from tests.cluster.runs import TINY
 
 K = "https://example.org/kitchen#"

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from owl2vec_spark import InputError, OWL2VecModel
-from owl2vec_spark.runtime.catalog import check_table, save_table
-from owl2vec_spark.runtime.storage import Location
+from owl2vec_spark.spark.catalog import check_table, save_table
+from owl2vec_spark.storage.location import Location
 from tests.cluster.runs import KITCHEN, ROOT, TINY, flags, next_release, published, rows, vectors
 
 

@@ -1,8 +1,8 @@
 import pyarrow as pa
 import pytest
 
-from owl2vec_spark.runtime import tasks
-from owl2vec_spark.runtime.shipping import collect, to_dataframe
+from owl2vec_spark.spark import tasks
+from owl2vec_spark.spark.shipping import collect, to_dataframe
 from tests.cluster.payloads import check_large_payload
 
 TABLE = pa.table(

@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
-from owl2vec_spark import corpus, schemas
 from owl2vec_spark.config import Settings
-from owl2vec_spark.runtime import shipping
+from owl2vec_spark.corpus import build as corpus
+from owl2vec_spark.data import schemas
+from owl2vec_spark.spark import shipping
 from tests.samples import graph, short
 
 TEXT = """:A rdfs:subClassOf :B ; rdfs:label "red wine" ; rdfs:comment "Made of grapes." ;

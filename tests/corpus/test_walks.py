@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from owl2vec_spark.config import Settings
 from owl2vec_spark.corpus.walks import Adjacency, Walker
 from owl2vec_spark.corpus.weisfeiler_lehman import labels_of
-from owl2vec_spark.tables import offsets
+from owl2vec_spark.data.arrays import offsets
 
 NODES = 7
 node = st.integers(0, NODES - 1)

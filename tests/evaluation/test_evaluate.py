@@ -7,7 +7,7 @@ import pytest
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
 from owl2vec_spark.config import Settings
-from owl2vec_spark.experiment import split_ontology
+from owl2vec_spark.evaluation.experiment import split_ontology
 from tests.samples import NS, PREFIXES, QUICK, iri, obo, ontology, short, terms
 
 PLAIN = QUICK | {"scorer": "cosine"}

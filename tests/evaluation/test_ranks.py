@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
+from owl2vec_spark.data.arrays import Ragged
 from owl2vec_spark.evaluation.metrics import summarise
 from owl2vec_spark.evaluation.ranking import Questions, rank_all, rank_of
-from owl2vec_spark.evaluation.scorers.examples import paired
-from owl2vec_spark.evaluation.scorers.forest import Forest
 from owl2vec_spark.kernels.scoring import rectified_sums
-from owl2vec_spark.tables import Ragged
-from tests.evaluation.sklearn_trees import trees_of
+from owl2vec_spark.prediction.scorers.examples import paired
+from owl2vec_spark.prediction.scorers.forest import Forest
+from tests.prediction.sklearn_trees import trees_of
 
 
 @given(

@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import from_matrix, to_matrix
 from owl2vec_spark.model.vectors import entity_vectors
-from owl2vec_spark.tables import from_matrix, to_matrix
 from tests.samples import graph, short
 
 WORDS = ["apple", "pear", "nail", "saw", "first", "second", "1", "2"]

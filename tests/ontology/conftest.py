@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from owl2vec_spark.ontology import read_ontology
-from owl2vec_spark.runtime.session import LazySession
+from owl2vec_spark.spark.session import LazySession
 
 
 class NoSpark(LazySession):

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from owl2vec_spark.data.namespaces import OWL
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OWL
 
 
 @pytest.fixture

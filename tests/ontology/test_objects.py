@@ -8,9 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 import rdflib
 
+from owl2vec_spark.data.namespaces import OBO, SUBCLASS_OF
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OBO, SUBCLASS_OF
-from owl2vec_spark.ontology import read_ontology, reading, syntaxes
+from owl2vec_spark.ontology import read_ontology, reading
+from owl2vec_spark.ontology.syntaxes import readers as syntaxes
 
 TURTLE = '@prefix x: <urn:x#> . x:a x:p [ x:q "é\\r\\n"@EN, 1 ], "_:text" .'
 

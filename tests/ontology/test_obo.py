@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
+from owl2vec_spark.data.namespaces import OBO
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OBO
 
 HEADER = "format-version: 1.4\nontology: t\n"
 TYPEDEFS = """

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.graph import build_graph
-from owl2vec_spark.namespaces import OBO, OWL, RDFS
+from owl2vec_spark.data.namespaces import OBO, OWL, RDFS
+from owl2vec_spark.graph.build import build_graph
 
 CLASSES = [f"T_{number}" for number in range(5)]
 RELATIONS = ["R_1", "R_2"]

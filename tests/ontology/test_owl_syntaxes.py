@@ -4,8 +4,8 @@ import pytest
 import rdflib
 from rdflib.compare import isomorphic
 
+from owl2vec_spark.data.namespaces import OWL, RDFS, TYPE, XSD
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import OWL, RDFS, TYPE, XSD
 from owl2vec_spark.ontology.reasoning import _write_ntriples
 
 PREFIXES = (

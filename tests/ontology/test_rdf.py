@@ -7,9 +7,9 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import RDF, XSD
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.namespaces import RDF, XSD
 from owl2vec_spark.ontology.syntaxes import ntriples, oxigraph
 
 NAMESPACES = f'xmlns:rdf="{RDF}" xmlns="urn:x#"'

@@ -1,7 +1,7 @@
 import pytest
 
+from owl2vec_spark.data.namespaces import OWL, RDFS
 from owl2vec_spark.errors import InputError, OWL2VecError
-from owl2vec_spark.namespaces import OWL, RDFS
 from owl2vec_spark.ontology.reasoning import add_entailments
 
 BAKERY = f"""

@@ -11,9 +11,10 @@ import zipfile
 
 import pytest
 
-from owl2vec_spark.config import ReadingSettings
+from owl2vec_spark.config.settings import ReadingSettings
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.ontology import archives, download, hash_sources, syntaxes
+from owl2vec_spark.ontology import archives, download, hash_sources
+from owl2vec_spark.ontology.syntaxes import readers as syntaxes
 
 
 def triple(name):

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.experiment import evaluate_with
+from owl2vec_spark.evaluation.experiment import evaluate_with
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.refresh import refresh_store
+from owl2vec_spark.refresh.job import refresh_store
 
 HEADER = """
 @prefix ex: <http://example.org/zoo#> .

@@ -5,7 +5,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
 from owl2vec_spark.report.branches import MOST_BRANCHES, ORPHAN, find_branches, upward_edges
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from owl2vec_spark.data.arrays import unit_rows
 from owl2vec_spark.report.layout import lay_out
 from owl2vec_spark.report.neighbours import nearest
-from owl2vec_spark.tables import unit_rows
 
 
 @pytest.mark.parametrize("size", [2, 5, 600])

@@ -3,12 +3,13 @@
 import pyarrow as pa
 import pytest
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
 from owl2vec_spark.evaluation.metrics import Metrics
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.pipeline import run_until
-from owl2vec_spark.report import atlas, write_report
-from owl2vec_spark.terms.sheets import write_sheet
+from owl2vec_spark.pipeline.embedding import run_until
+from owl2vec_spark.report import atlas
+from owl2vec_spark.report.writing import write_report
+from owl2vec_spark.suggestions.sheets import write_sheet
 
 EX = "http://example.org/zoo#"
 

@@ -3,9 +3,9 @@ import pytest
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.report import write_report
-from owl2vec_spark.report.suggestions import read_suggestions
-from owl2vec_spark.runtime.session import LazySession
+from owl2vec_spark.report.suggested import read_suggestions
+from owl2vec_spark.report.writing import write_report
+from owl2vec_spark.spark.session import LazySession
 
 EX = "http://example.org/zoo#"
 

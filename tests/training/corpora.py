@@ -1,9 +1,9 @@
 import numpy as np
 import pyarrow as pa
 
-from owl2vec_spark import schemas
-from owl2vec_spark.runtime.storage import Location
-from owl2vec_spark.tables import Sentences
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.sentences import Sentences
+from owl2vec_spark.storage.location import Location
 from owl2vec_spark.training.stream import CorpusStream
 
 

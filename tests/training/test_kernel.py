@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from owl2vec_spark.data.arrays import offsets
 from owl2vec_spark.kernels import skipgram
-from owl2vec_spark.tables import offsets
 
 ALWAYS = np.full(12, 2**32 - 1, np.uint32)
 texts = st.lists(st.lists(st.integers(1, 11), min_size=1, max_size=9), min_size=1, max_size=6)

@@ -4,8 +4,8 @@ from gensim.models import Word2Vec
 
 from owl2vec_spark import InputError, embed
 from owl2vec_spark.config import Settings
-from owl2vec_spark.tables import to_matrix
-from owl2vec_spark.training import train_tokens
+from owl2vec_spark.data.arrays import to_matrix
+from owl2vec_spark.training.train import train_tokens
 from tests.training.corpora import purity, stored, topics
 
 

@@ -1,6 +1,6 @@
 """OWL 2 functional-style syntax."""
 
-from owl2vec_spark.namespaces import OWL, RDF, RDFS, XSD
+from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
 from owl2vec_spark.ontology.document import Document
 from owl2vec_spark.ontology.syntaxes import horned
 from owl2vec_spark.ontology.syntaxes.nesting import STRING_IRI_OR_COMMENT, check_nesting

@@ -2,7 +2,7 @@
 
 import re
 
-from owl2vec_spark.namespaces import OWL, RDF, RDFS, XSD
+from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import horned
 from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, STRING_IRI_OR_COMMENT, TOO_DEEP

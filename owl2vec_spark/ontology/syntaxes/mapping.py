@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from owl2vec_spark import schemas
-from owl2vec_spark.namespaces import OWL, RDF, RDFS, TYPE, XSD
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, TYPE, XSD
 from owl2vec_spark.ontology.terms import STRING
 
 Literal = tuple[str, str, str | None]  # text, datatype, language

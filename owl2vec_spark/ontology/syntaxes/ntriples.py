@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyoxigraph import RdfFormat
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes.turtle import read_as
-from owl2vec_spark.runtime import shipping
-from owl2vec_spark.runtime.session import Session, resolve
+from owl2vec_spark.spark import shipping
+from owl2vec_spark.spark.session import Session, resolve
 
 _PLACED = schemas.TRIPLES.append(pa.field("offset", pa.int64()))
 _TROUBLE = -1

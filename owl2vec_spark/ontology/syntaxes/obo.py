@@ -12,7 +12,7 @@ from functools import cache, partial
 
 import pyarrow as pa
 
-from owl2vec_spark.namespaces import (
+from owl2vec_spark.data.namespaces import (
     OBO,
     OBO_IN_OWL,
     OWL,

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from owl2vec_spark.namespaces import OBO_IN_OWL, OWL, RDFS, SUBCLASS_OF, TYPE, expand
+from owl2vec_spark.data.namespaces import OBO_IN_OWL, OWL, RDFS, SUBCLASS_OF, TYPE, expand
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Triples
 from owl2vec_spark.ontology.syntaxes.nesting import TOO_DEEP

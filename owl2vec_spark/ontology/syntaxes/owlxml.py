@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import urljoin
 
-from owl2vec_spark.namespaces import OWL, RDFS, STANDARD_PREFIXES, SUBCLASS_OF, TYPE, XSD
+from owl2vec_spark.data.namespaces import OWL, RDFS, STANDARD_PREFIXES, SUBCLASS_OF, TYPE, XSD
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Literal, Triples
 from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, TOO_DEEP

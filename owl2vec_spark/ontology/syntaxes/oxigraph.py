@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph
 
-from owl2vec_spark import schemas
+from owl2vec_spark.data import schemas
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.terms import LANG_STRING, STRING, text_bytes
 

@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 from pyoxigraph import RdfFormat
 
-from owl2vec_spark.namespaces import RDF
+from owl2vec_spark.data.namespaces import RDF
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import oxigraph
 from owl2vec_spark.ontology.syntaxes.xml import parse_xml, plain_xml, root_of

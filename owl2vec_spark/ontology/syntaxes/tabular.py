@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from owl2vec_spark import schemas
-from owl2vec_spark.namespaces import SUBCLASS_OF, TYPE, expand
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.namespaces import SUBCLASS_OF, TYPE, expand
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.terms import STRING
 

@@ -1,0 +1,1 @@
+"""The schemas, arrays and names that all stages share."""

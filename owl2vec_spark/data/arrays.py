@@ -1,0 +1,137 @@
+"""Arrow columns and numpy arrays: lists of integers, matrices and digests."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]  # of any width
+Floats = NDArray[np.float32]
+
+
+class Ragged(NamedTuple):
+    """Lists of integers, end to end: list i is values[bounds[i]:bounds[i + 1]]."""
+
+    bounds: NDArray[np.int64]
+    values: Ints
+
+    @classmethod
+    def of(cls, lengths: Ints, values: Ints) -> "Ragged":
+        return cls(offsets(lengths), values)
+
+    @classmethod
+    def from_arrow(cls, lists: pa.ChunkedArray | pa.Array) -> "Ragged":
+        array = contiguous(lists)
+        return cls.of(np.array(array.value_lengths()), np.array(array.flatten()))
+
+    @classmethod
+    def singletons(cls, values: Ints) -> "Ragged":
+        return cls(np.arange(len(values) + 1), values)
+
+    @classmethod
+    def grouped(cls, keys: Ints, size: int) -> "Ragged":
+        """For each key below `size`, the positions that hold it."""
+        return cls.of(np.bincount(keys, minlength=size), np.argsort(keys, kind="stable"))
+
+    @classmethod
+    def stack(cls, *parts: "Ragged") -> "Ragged":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls.of(lengths, np.concatenate([part.values for part in parts]))
+
+    @property
+    def size(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.bounds)
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """The list that each value is in."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
+    def row(self, index: int | np.integer[Any]) -> Ints:
+        return self.values[self.bounds[index] : self.bounds[index + 1]]
+
+    def take(self, rows: Ints) -> "Ragged":
+        lengths = self.bounds[rows + 1] - self.bounds[rows]
+        bounds = offsets(lengths)
+        shifts = np.repeat(self.bounds[rows] - bounds[:-1], lengths)
+        return Ragged(bounds, self.values[shifts + np.arange(bounds[-1])])
+
+    def where(self, wanted: NDArray[np.bool_]) -> "Ragged":
+        """The same lists, with only some of the values."""
+        return Ragged(offsets(wanted)[self.bounds], self.values[wanted])
+
+    def expand(self, table: "Ragged") -> "Ragged":
+        """The same lists, with each value replaced by that list of `table`."""
+        pieces = table.take(self.values)
+        return Ragged(pieces.bounds[self.bounds], pieces.values)
+
+
+def offsets(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def contiguous(column: pa.ChunkedArray | pa.Array) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def to_matrix(column: pa.ChunkedArray | pa.Array) -> Floats:
+    """A column of equally long vectors as a writable matrix."""
+    values = np.array(contiguous(column).flatten(), np.float32)
+    return values.reshape(len(column), len(values) // max(len(column), 1))
+
+
+def unit_rows(matrix: Floats) -> Floats:
+    """Rows scaled to length 1, so that a product is a cosine. A zero row stays zero."""
+    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-30))
+
+
+def from_matrix(matrix: Floats) -> pa.ChunkedArray:
+    """A matrix as a column of vectors, in chunks that 32-bit offsets can address."""
+    width = matrix.shape[1]
+    step = 2**26 // max(width, 1)
+    chunks = (matrix[start : start + step] for start in range(0, len(matrix), step))
+    return pa.chunked_array(
+        [
+            pa.ListArray.from_arrays(np.arange(len(rows) + 1, dtype=np.int32) * width, rows.ravel())
+            for rows in chunks
+        ],
+        pa.list_(pa.float32()),
+    )
+
+
+def utf8(strings: pa.ChunkedArray | pa.Array) -> Ragged:
+    """Each string's bytes, without a copy."""
+    array = contiguous(strings.cast(pa.large_string()))
+    _, ends, data = array.buffers()
+    bounds = np.frombuffer(ends or bytes(8), np.int64)[array.offset : array.offset + len(array) + 1]
+    return Ragged(bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]])
+
+
+def digest(tables: Iterable[pa.Table]) -> str:
+    """A hash of tables' rows, whatever their chunks and buffers look like."""
+    state = hashlib.sha256()
+
+    def add(array: pa.Array) -> None:
+        state.update(len(array).to_bytes(8, "little"))
+        state.update(np.flatnonzero(np.array(array.is_null())).tobytes())
+        if pa.types.is_list(array.type):
+            add(array.value_lengths())
+            add(array.flatten())
+        elif pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+            for part in utf8(array):
+                state.update(part.data)
+        else:
+            state.update(np.array(array).tobytes())
+
+    for table in tables:
+        for column in table.columns:
+            add(contiguous(column))
+    return state.hexdigest()

@@ -1,0 +1,36 @@
+"""Sentences of token ids, as arrays and as rows of a corpus."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from owl2vec_spark.data import schemas
+
+
+class Sentences(NamedTuple):
+    """Sentences of token ids, end to end. The i-th has lengths[i] tokens, counts[i] times over."""
+
+    tokens: NDArray[np.int32]
+    lengths: NDArray[np.int32]
+    counts: NDArray[np.int32]
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Sentences"]) -> "Sentences":
+        empty = cls(*[np.empty(0, np.int32)] * 3)
+        return cls(*(np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True)))
+
+    @classmethod
+    def unpack(cls, rows: pa.Table | pa.RecordBatch) -> "Sentences":
+        """The sentences in rows of schemas.CORPUS."""
+        return cls.concatenate(
+            cls(*(np.frombuffer(cell.as_buffer(), "<i4") for cell in row))
+            for row in zip(*(rows[name] for name in cls._fields), strict=True)
+        )
+
+    def pack(self, block: int, document: str) -> pa.RecordBatch:
+        """One row of schemas.CORPUS."""
+        cells = [block, document, *(array.astype("<i4").tobytes() for array in self)]
+        return pa.record_batch([[cell] for cell in cells], schema=schemas.CORPUS)

@@ -1,0 +1,1 @@
+"""The paper's stages in order, into a run or as DataFrames."""

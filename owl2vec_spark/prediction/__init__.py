@@ -1,0 +1,1 @@
+"""Scorers and the ranker, for evaluation and suggestions alike."""

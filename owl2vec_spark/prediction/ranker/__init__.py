@@ -1,0 +1,1 @@
+"""The ranker: boosted trees on a shortlist."""

@@ -1,0 +1,1 @@
+"""Scheduled refreshes: what changed in a release, and whether it is fit to publish."""

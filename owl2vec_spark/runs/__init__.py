@@ -1,0 +1,1 @@
+"""Runs and stores: their folders, records and locks."""

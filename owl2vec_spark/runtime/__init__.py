@@ -1,1 +1,0 @@
-"""Where the work runs: Spark sessions and tasks, and file systems."""

@@ -1,0 +1,1 @@
+"""Spark sessions, and the steps that run in partitions."""

@@ -1,0 +1,154 @@
+"""Moving Arrow tables between the driver and executors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from owl2vec_spark.errors import InputError
+from owl2vec_spark.spark.session import Session, cores, master_of, resolve
+from owl2vec_spark.storage.hadoop import is_connect, lacks_filesystem
+from owl2vec_spark.storage.location import Location
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+    from pyspark.sql.types import StructType
+
+ROW_BYTES = 8 * 2**20
+_ROWS_IN_A_TASK = 4
+_CLUSTER_PARTITIONS = 64
+PACKED = pa.schema([("packed", pa.binary())])
+
+
+def is_local(session: Session) -> bool:
+    """Whether the executors are threads on this machine, and so see the driver's disk.
+
+    A Connect client cannot tell: a server at localhost may be in a container or behind a tunnel.
+    """
+    spark = resolve(session)
+    return not is_connect(spark) and _local_threads(spark) is not None
+
+
+def default_partitions(session: Session) -> int:
+    """One partition a core on local Spark; on a cluster, enough to fill a middling one."""
+    return _local_threads(resolve(session)) or _CLUSTER_PARTITIONS
+
+
+def _local_threads(session: Session) -> int | None:
+    master = master_of(session) or ""
+    if master != "local" and not master.startswith("local["):
+        return None
+    threads = master.removeprefix("local").strip("[]").split(",")[0] or "1"
+    return int(threads) if threads.isdigit() else cores()
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return from_arrow_schema(schema)
+
+
+def _speaks_arrow() -> bool:
+    """Spark 3.5 converts only through pandas. That mangles nulls, and refuses arrays unless the
+    session has Arrow switched on, so there tables cross as rows of packed Arrow batches."""
+    from pyspark.sql import DataFrame
+
+    return hasattr(DataFrame, "toArrow")
+
+
+def to_dataframe(session: Session, table: pa.Table) -> DataFrame:
+    spark, schema = resolve(session), spark_schema(table.schema)
+    if not table.num_rows:
+        return spark.createDataFrame([], schema)
+    # A batch travels inside a task, and a cluster refuses a task of over 128 MB.
+    rows = max(1, ROW_BYTES * table.num_rows // max(1, table.nbytes))
+    batches = table.to_batches(rows)
+    if _speaks_arrow():
+        return spark.createDataFrame(pa.Table.from_batches(batches), schema)
+
+    arrow_schema = table.schema
+
+    def unpack(received: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in received:
+            for cell in batch["packed"]:
+                yield pa.ipc.read_record_batch(cell.as_buffer(), arrow_schema)
+
+    packed = [(batch.serialize().to_pybytes(),) for batch in batches]
+    if is_connect(spark):
+        return spark.createDataFrame(packed, spark_schema(PACKED)).mapInArrow(unpack, schema)
+    tasks = (
+        spark.createDataFrame(packed[at : at + _ROWS_IN_A_TASK], spark_schema(PACKED)).coalesce(1)
+        for at in range(0, len(packed), _ROWS_IN_A_TASK)
+    )
+    return reduce(lambda left, right: left.union(right), tasks).mapInArrow(unpack, schema)
+
+
+def collect(frame: DataFrame, schema: pa.Schema) -> pa.Table:
+    """The columns of a DataFrame that `schema` names, on the driver."""
+    frame = frame.select(*schema.names)
+    if _speaks_arrow():
+        return frame.toArrow().cast(schema)
+
+    def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for cast in pa.Table.from_batches([batch]).cast(schema).to_batches():
+                yield pa.record_batch([[cast.serialize().to_pybytes()]], schema=PACKED)
+
+    rows = frame.mapInArrow(pack, spark_schema(PACKED)).collect()
+    batches = [pa.ipc.read_record_batch(pa.py_buffer(row[0]), schema) for row in rows]
+    return pa.Table.from_batches(batches, schema)
+
+
+def write_blocks(frame: DataFrame, folder: Location, schema: pa.Schema, shared: bool) -> None:
+    """Write a DataFrame of large rows as Parquet that can be read a row at a time.
+
+    If the folder is not `shared` with the executors, the rows pass through the driver one by one.
+    """
+    if not shared:
+        with (
+            (folder / "part-00000.parquet").create() as sink,
+            pq.ParquetWriter(sink, schema) as out,
+        ):
+            for row in frame.toLocalIterator():
+                out.write_table(pa.Table.from_pylist([row.asDict()], schema))
+        return
+    options = {
+        "parquet.block.size": str(2**20),
+        "parquet.page.size.row.check.min": "1",
+        "parquet.page.size.row.check.max": "1",
+        "parquet.enable.dictionary": "false",
+        "parquet.statistics.truncate.length": "16",
+    }
+    # Spark commits whatever parts its driver can see, and says nothing of those on other disks.
+    doubtful = folder.uri.startswith("file:") and not is_local(frame.sparkSession)
+    if doubtful:
+        from pyspark.sql import Observation
+        from pyspark.sql import functions as sql
+
+        written = Observation()
+        frame = frame.observe(written, sql.count(sql.lit(1)).alias("rows"))
+    try:
+        frame.write.options(**options).parquet(folder.uri, mode="overwrite")
+    except Exception as error:  # py4j and Spark Connect each raise their own.
+        if not lacks_filesystem(error):
+            raise
+        raise InputError(
+            f"Spark cannot write {folder}: it has no connector for that file system."
+        ) from error
+    if not folder.parts() or (doubtful and _rows_in(folder) < written.get["rows"]):
+        raise InputError(
+            f"Spark wrote {folder} on other machines' disks, where the driver cannot read it. "
+            "On a cluster, the output must be on a file system that they share."
+        )
+
+
+def _rows_in(folder: Location) -> int:
+    rows = 0
+    for part in folder.parts():
+        with part.open() as source:
+            rows += pq.read_metadata(source).num_rows
+    return rows

@@ -1,0 +1,1 @@
+"""Missing parents and types, for curators."""

@@ -1,0 +1,194 @@
+"""Suggestions for curators: the likeliest missing parents and types."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from owl2vec_spark.config import Settings
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import Ints
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.namespaces import local_name
+from owl2vec_spark.errors import InputError
+from owl2vec_spark.model import OWL2VecModel
+from owl2vec_spark.model.vectors import entity_vectors
+from owl2vec_spark.ontology import Ontology
+from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.ranker.boosting import Booster
+from owl2vec_spark.prediction.ranker.cache import remembered
+from owl2vec_spark.prediction.ranker.features import SHORTLIST
+from owl2vec_spark.prediction.ranker.ranker import Ranker, fit_booster
+from owl2vec_spark.prediction.tasks import TASKS, Task, candidates_of, positives
+from owl2vec_spark.prediction.vectors import node_vectors, reembedder
+from owl2vec_spark.progress import log
+from owl2vec_spark.runs.stages import fingerprint
+from owl2vec_spark.spark.tasks import prepare
+from owl2vec_spark.storage.lists import read_records, read_rows
+from owl2vec_spark.storage.location import Location
+from owl2vec_spark.suggestions.best_links import best_links
+
+
+class NewTerm(NamedTuple):
+    label: str
+    definition: str = ""
+
+
+def read_terms(model: OWL2VecModel, place: Location) -> list[str]:
+    return [row[0] for row in read_rows(place, model.terms.knows)]
+
+
+def read_new_terms(place: Location) -> list[NewTerm]:
+    if not (rows := read_records(place, ("label",))):
+        raise InputError(f"{place} lists no terms.")
+    return [NewTerm(row["label"], row.get("definition", "")) for row in rows]
+
+
+def suggest(
+    model: OWL2VecModel,
+    terms: Iterable[str] | None = None,
+    *,
+    new_terms: Iterable[tuple[str, str] | str] = (),
+    top: int = 10,
+    task: str | None = None,
+) -> pa.Table:
+    """schemas.SUGGESTIONS: parents for classes and types for individuals, or those of one `task`.
+
+    `terms` are IRIs, CURIEs or labels. `new_terms` are labels, or (label, definition), that the
+    ontology does not have. With neither, every term gets suggestions.
+
+    `score` is the chance that a row is right. A term that is asked about is taken to lack a link.
+    When all terms are, most lack none, and the score allows for that.
+    """
+    if not 1 <= top <= SHORTLIST:
+        raise InputError(f"top must be from 1 to {SHORTLIST}, not {top}.")
+    settings = model.settings.replace(task=task or "subsumption", features=Settings().features)
+    new = list(dict.fromkeys(NewTerm(t) if isinstance(t, str) else NewTerm(*t) for t in new_terms))
+    if not all(term.label.strip() for term in new):
+        raise InputError("A new term needs a label.")
+    if not len(candidates_of(model.graph)):
+        raise InputError("This ontology has no class to suggest.")
+    heads = _heads(model, [] if terms is None and new else terms)
+    kinds = np.array(model.graph.nodes["kind"].take(heads))
+    prepare(model.spark, "owl2vec_spark.suggestions.best_links")
+
+    parts = []
+    for each in [TASKS[settings.task]] if task else TASKS.values():
+        # A class can be an instance too, but that is offered only when asked for by name.
+        own = (
+            heads if task == "membership" and terms is not None else heads[kinds == each.head_kind]
+        )
+        if len(own):
+            own_task = settings.replace(task=each.name)
+            parts.append(_suggestions(model, model.graph, own_task, own, top, terms is not None))
+    if new:
+        added = model.graph.nodes.num_rows + np.arange(len(new))
+        graph = _with_new_terms(model.graph, new, TASKS[settings.task])
+        parts.append(_suggestions(model, graph, settings, added, top, True))
+    if not parts:
+        raise InputError(f"None of these terms can take part in {task or 'either task'}.")
+    return pa.concat_tables(parts)
+
+
+def _heads(model: OWL2VecModel, terms: Iterable[str] | None) -> Ints:
+    if terms is None:
+        return model.nodes
+    nodes = model.terms.resolve_all([terms] if isinstance(terms, str) else list(terms), "terms")
+    for node in nodes:
+        if model.rows[node] < 0:
+            raise model.terms.why_no_vector(node)
+    return np.array(nodes, int)
+
+
+def _with_new_terms(graph: OntologyGraph, new: Sequence[NewTerm], task: Task) -> OntologyGraph:
+    flags = dict.fromkeys(("labelled", "selected", "seed"), True) | {
+        "declared": False,
+        "deprecated": False,
+    }
+    nodes = [
+        {"name": f"_:new{at}", "kind": task.head_kind, "label": t.label} | flags
+        for at, t in enumerate(new)
+    ]
+    texts = [
+        {"node": graph.nodes.num_rows + at, "role": "definition", "text": term.definition}
+        for at, term in enumerate(new)
+    ]
+    return dataclasses.replace(
+        graph,
+        nodes=pa.concat_tables([graph.nodes, pa.Table.from_pylist(nodes, graph.nodes.schema)]),
+        annotations=pa.concat_tables(
+            [graph.annotations, pa.Table.from_pylist(texts, graph.annotations.schema)]
+        ),
+    )
+
+
+def _suggestions(
+    model: OWL2VecModel,
+    graph: OntologyGraph,
+    settings: Settings,
+    heads: Ints,
+    top: int,
+    named: bool,
+) -> pa.Table:
+    is_new, task = graph is not model.graph, TASKS[settings.task]
+    problem = _problem(model, settings)
+
+    def fit() -> Booster:
+        log.info("Fitting a ranker for %s on %s links.", task.name, f"{len(problem.positives):,}")
+        return fit_booster(problem, is_new)
+
+    # It learns from vectors of its own, so the run's have no part in the key.
+    source = model.manifest["stages"]["project"]["key"]
+    key = fingerprint(model.spark, _without_files(settings), [Settings], source, is_new)
+    booster = remembered(key, fit)
+    if is_new:
+        embeddings = entity_vectors(graph, model.read("tokens"), settings)
+        vectors = node_vectors(graph, graph, embeddings)
+        problem = dataclasses.replace(problem, graph=graph, vectors=vectors)
+    ranker = Ranker.of(problem, booster, heads if is_new else None)
+    if ranker.booster.trees is None:
+        log.warning("There are too few links to learn from, so the scores are not calibrated.")
+    log.info("Ranking for %s terms.", f"{len(heads):,}")
+    best = best_links(model.spark, ranker, heads, top, named, settings.partitions)
+    terms, tails = (
+        graph.nodes.select(["name", "label"]).take(best[end]) for end in ("head", "tail")
+    )
+    columns = [
+        terms["label" if is_new else "name"],
+        tails["name"],
+        best["rank"],
+        best["score"],
+        terms["label"],
+        tails["label"],
+    ]
+    columns += [
+        pa.repeat(local_name(task.predicate), len(best)),
+        best["evidence"],
+        pa.repeat("", len(best)),
+    ]
+    return pa.table(columns, schema=schemas.SUGGESTIONS)
+
+
+def _problem(model: OWL2VecModel, settings: Settings) -> Problem:
+    graph, projected = model.graph, model.manifest["ontology"]["projected"]
+    ontology = Ontology(
+        model.spark, model.read("triples"), prefixes=graph.prefixes, projected=projected
+    )
+    return Problem(
+        model.spark,
+        settings,
+        graph,
+        node_vectors(graph, graph, model.table),
+        candidates_of(graph),
+        positives(graph, TASKS[settings.task]),
+        np.empty((0, 2), int),
+        reembedder(ontology, graph, _without_files(settings)),
+    )
+
+
+def _without_files(settings: Settings) -> Settings:
+    """A run must be enough by itself, and the files that its settings named may be gone."""
+    files = {field.name: None for field in dataclasses.fields(settings) if field.metadata["file"]}
+    return settings.replace(**files, epochs=settings.epochs or None)

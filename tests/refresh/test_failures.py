@@ -1,0 +1,207 @@
+"""A kill, a full disk or a rival at any moment, also where there is no rename or append."""
+
+import contextlib
+import errno
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from pyarrow import fs
+
+from owl2vec_spark import OWL2VecError, OWL2VecModel, Store, refresh_store
+from owl2vec_spark.runs import lock
+from owl2vec_spark.storage.location import Location
+from tests.samples import QUICK, obo, terms
+
+
+class Killed(BaseException):
+    pass
+
+
+class Volume(fs.FileSystemHandler):
+    """A disk with no rename or append. Its `failing`-th change breaks off, and so do all after."""
+
+    def __init__(self, failing=None, error=Killed):
+        self.disk, self.changes, self.failing, self.error = fs.LocalFileSystem(), 0, failing, error
+
+    def change(self, frees_space=False):
+        self.changes += 1
+        if (
+            self.failing
+            and self.changes >= self.failing
+            and (self.error is Killed or not frees_space)
+        ):
+            raise self.error
+
+    def open_output_stream(self, path, metadata):
+        # The worst case: the old content is gone, and the new is not there yet.
+        if not self.failing or self.changes < self.failing:
+            self.disk.open_output_stream(path).close()
+        self.change()
+        return self.disk.open_output_stream(path)
+
+    def delete_file(self, path):
+        self.change(frees_space=True)
+        self.disk.delete_file(path)
+
+    def delete_dir(self, path):
+        self.change(frees_space=True)
+        self.disk.delete_dir(path)
+
+    def create_dir(self, path, recursive):
+        self.disk.create_dir(path)
+
+    def get_file_info(self, paths):
+        return self.disk.get_file_info(paths)
+
+    def open_input_file(self, path):
+        return self.disk.open_input_file(path)
+
+    def get_type_name(self):
+        return "volume"
+
+    def forbidden(self, *_):
+        raise AssertionError("A volume cannot rename or append.")
+
+    get_file_info_selector, open_input_stream = get_file_info, open_input_file
+    move = open_append_stream = copy_file = normalize_path = forbidden
+    delete_dir_contents = delete_root_dir_contents = forbidden
+
+
+def on(volume, path):
+    return Location(fs.PyFileSystem(volume), str(path), f"file:{path}")
+
+
+@pytest.fixture(scope="module")
+def folder(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("failures")
+    refresh_store(
+        spark, obo(folder / "old.obo", terms(20)), on(Volume(), folder / "store"), **QUICK
+    )
+    obo(folder / "new.obo", terms(21), "2")
+    obo(folder / "same.obo", terms(20), "2")
+    return folder
+
+
+def assert_tidy(store, versions):
+    assert (store / (store / "LATEST").read_text().strip() / "manifest.json").exists()
+    assert len(list((store / "versions").iterdir())) == versions
+    assert not list((store / "locks").iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize(
+    "error", [Killed, OSError(errno.ENOSPC, "No space left")], ids=["kill", "full"]
+)
+def test_a_failure_at_any_write_leaves_a_whole_version(spark, folder, tmp_path, error, monkeypatch):
+    # Every stage writes its files for this release too, and none needs a Spark job.
+    source = folder / "same.obo"
+    for failing in itertools.count(1):
+        store, volume = (
+            shutil.copytree(folder / "store", tmp_path / str(failing)),
+            Volume(failing, error),
+        )
+        with contextlib.suppress(Killed, OSError):
+            refresh_store(spark, source, on(volume, store), keep=1, **QUICK)
+        if volume.changes < failing:
+            break
+        assert len(OWL2VecModel.load(store).read("tokens")) > 20
+        with monkeypatch.context() as patch:
+            patch.setattr(lock, "LEASE_SECONDS", 0.05)
+            patch.setattr(lock.Lock, "_beat", lambda self: None)
+            refresh_store(spark, source, on(Volume(), store), keep=1, **QUICK)
+        assert OWL2VecModel.load(store).manifest["inputs"][0]["path"].endswith("same.obo")
+        assert_tidy(store, 1)
+    assert failing > 30
+
+
+KILL_AFTER = """
+import os, signal, sys
+from owl2vec_spark import cli
+from owl2vec_spark.pipeline import embedding as pipeline
+from owl2vec_spark.runs import store
+owner, name = sys.argv[1].split(".")
+owner = {"Pipeline": pipeline.Pipeline, "Store": store.Store}[owner]
+step = getattr(owner, name)
+setattr(owner, name, lambda *a, **k: (step(*a, **k), os.kill(os.getpid(), signal.SIGKILL)))
+cli.main(sys.argv[2:])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "step",
+    ["Pipeline.project", "Pipeline.corpus", "Pipeline.train", "Pipeline.finish", "Store.publish"],
+)
+def test_a_job_that_is_killed_needs_no_clean_up(spark, folder, tmp_path, step):
+    store = shutil.copytree(folder / "store", tmp_path / "store")
+    flags = [f"--{name}={value}" for name, value in QUICK.items()]
+    command = [
+        sys.executable,
+        "-c",
+        KILL_AFTER,
+        step,
+        "refresh",
+        "-i",
+        folder / "new.obo",
+        "-o",
+        store,
+    ]
+    assert subprocess.run([*command, *flags], capture_output=True).returncode == -9
+    assert len(OWL2VecModel.load(store)) == (21 if step == "Store.publish" else 20)
+    refresh_store(spark, folder / "new.obo", store, lock_wait=0, **QUICK)
+    assert len(OWL2VecModel.load(store)) == 21
+    assert_tidy(store, 2)
+
+
+def test_refreshes_at_once_publish_one_version(spark, folder, tmp_path):
+    def job(_):
+        return refresh_store(spark, folder / "new.obo", on(Volume(), tmp_path), **QUICK).published
+
+    with ThreadPoolExecutor(3) as jobs:
+        assert sorted(jobs.map(job, range(3))) == [False, False, True]
+    assert_tidy(tmp_path, 1)
+
+
+def test_one_holder_at_a_time(tmp_path):
+    inside, most = [], []
+
+    def contend(_):
+        with lock.Lock(on(Volume(), tmp_path), 60):
+            inside.append(1)
+            time.sleep(0.01)
+            most.append(len(inside))
+            inside.pop()
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(contend, range(12)))
+    assert most == [1] * 12
+
+
+def test_a_live_lock_outlasts_its_lease_and_a_dead_one_expires(tmp_path, monkeypatch):
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 1.0)
+    place = Location.of(tmp_path)
+    with lock.Lock(place, 0), pytest.raises(OWL2VecError, match="Another job"):
+        lock.Lock(place, 2).__enter__()
+    (tmp_path / "dead.json").write_text(json.dumps({"machine": "elsewhere", "pid": 1}))
+    with lock.Lock(place, 30):
+        assert not (tmp_path / "dead.json").exists()
+
+
+def test_a_job_that_lost_its_lock_does_not_publish(folder, tmp_path):
+    store = Store(shutil.copytree(folder / "store", tmp_path / "store"))
+    before = store.versions()
+    with (
+        pytest.raises(OWL2VecError, match="took the store over"),
+        store.locked(),
+        store.draft() as draft,
+    ):
+        draft.become_copy_of(store.run(1))
+        shutil.rmtree(tmp_path / "store/locks")
+        store.publish(draft)
+    assert store.versions() == before

@@ -1,0 +1,216 @@
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from owl2vec_spark import HeldBackError, InputError, OWL2VecModel, Store, read_corpus, refresh_store
+from owl2vec_spark.cli import main
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import to_matrix
+from owl2vec_spark.model.vectors import entity_vectors
+from owl2vec_spark.refresh import gates
+from owl2vec_spark.spark.session import LazySession
+from tests.conftest import ROOT
+from tests.samples import QUICK, iri, obo, terms
+
+OPTIONS = QUICK | {"epochs": 20}
+SIZE = 300
+
+
+@pytest.fixture(scope="module")
+def first(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    refresh_store(spark, obo(folder / "t.obo", terms(SIZE)), folder / "store", **OPTIONS)
+    return folder / "store"
+
+
+@pytest.fixture
+def store(first, tmp_path):
+    return shutil.copytree(first, tmp_path / "store")
+
+
+@pytest.fixture
+def refresh(spark, store):
+    def run(tree, release="2", more="", session=spark, **options):
+        source = obo(store.parent / "t.obo", tree, release, more)
+        return refresh_store(session, source, store, **OPTIONS | options)
+
+    return run
+
+
+def grown(by=1):
+    return terms(SIZE + by)
+
+
+def test_the_same_input_does_nothing_and_starts_no_jvm(refresh, store):
+    session = LazySession()
+    result = refresh(terms(SIZE), "1", session=session, workers=2)
+    assert not result.published and "Nothing changed" in str(result)
+    assert session.spark is None and len(Store(store).names()) == 1
+
+
+def test_a_new_header_and_order_need_no_training(refresh, store):
+    session = LazySession()
+    result = refresh(dict(reversed(terms(SIZE).items())), session=session)
+    assert (result.training, result.changes, session.spark) == ("none", {"unchanged": SIZE}, None)
+    old, new = OWL2VecModel.load(f"{store}@1"), OWL2VecModel.load(store)
+    assert new.table == old.table and new.manifest["ontology"] != old.manifest["ontology"]
+
+
+def test_the_change_table_and_look_ups(refresh, store):
+    tree = grown()
+    tree[200][0], tree[201][1] = "another name", 5
+    del tree[298], tree[299], tree[300]
+    more = """[Term]\nid: TT:00299\nis_obsolete: true\nreplaced_by: TT:00007\n
+[Term]\nid: TT:00008\nalt_id: TT:00298\n"""
+    result = refresh(tree, more=more)
+    model = OWL2VecModel.load(store)
+    rows = pq.read_table(store / (store / "LATEST").read_text().strip() / "changes").to_pylist()
+    changed = {
+        (r["iri"], r["change"]): r for r in rows if r["change"] not in ("unchanged", "edited")
+    }
+    expected = {
+        301: "added",
+        200: "relabelled",
+        201: "moved",
+        298: "merged",
+        299: "obsoleted",
+        300: "removed",
+    }
+    assert changed.keys() == {(iri(n), change) for n, change in expected.items()}
+    assert changed[iri(299), "obsoleted"]["replaced_by"] == [iri(7)]
+    assert changed[iri(200), "relabelled"]["old_label"] == terms(SIZE)[200][0]
+    assert (
+        changed[iri(200), "relabelled"]["drift"]
+        > 0.02
+        > np.median([r["drift"] for r in rows if r["change"] == "unchanged"])
+    )
+    assert result.training == "incremental" and "1 obsoleted" in str(result)
+    assert (model.row_of("TT:00299"), model.row_of("TT:00298")) == (
+        model.row_of(iri(7)),
+        model.row_of(iri(8)),
+    )
+
+
+def test_a_blend_stays_as_published_until_it_has_a_reason_to_move(refresh, store):
+    tree = grown()
+    tree[201][1] = 5
+    refresh(tree)
+    old, new = OWL2VecModel.load(f"{store}@1"), OWL2VecModel.load(store)
+    moved = {n for n in terms(SIZE) if not np.array_equal(old[iri(n)], new[iri(n)])}
+    assert {201, tree[SIZE + 1][1]} <= moved and len(moved) < SIZE / 10
+    assert new.table.schema == schemas.EMBEDDINGS
+    afresh = to_matrix(entity_vectors(new.graph, new.read("tokens"), new.settings)["vector"])
+    assert 0.98 <= (afresh * new.vectors).sum(axis=1).min() < 0.9999
+
+    assert refresh(tree, "3").training == "none"
+    assert OWL2VecModel.load(store).table == new.table
+
+
+def test_a_full_retrain_stays_in_the_space(refresh, store):
+    assert refresh(grown(), full_retrain=True, seed=5).training == "full"
+    old, new = OWL2VecModel.load(f"{store}@1"), OWL2VecModel.load(store)
+    assert new.manifest["vector_space"] == old.manifest["vector_space"]
+    assert 0 < new.manifest["refresh"]["median_drift"] < 0.1
+
+
+def test_changes_build_up_to_a_full_retrain(refresh):
+    assert [refresh(grown(by)).training for by in (90, 200, 201)] == [
+        "incremental",
+        "full",
+        "incremental",
+    ]
+
+
+def test_a_new_space_is_refused_unless_asked_for(refresh, store):
+    with pytest.raises(InputError, match=r"vector_size \(16 → 8\)"):
+        refresh(terms(SIZE), vector_size=8)
+    refresh(terms(SIZE), vector_size=8, new_space=True)
+    assert len({version.vector_space for version in Store(store).versions()}) == 2
+
+
+def test_an_edit_near_the_root_keeps_the_wl_rows_below_it(refresh, store):
+    refresh(terms(SIZE), walker="wl", new_space=True)
+    refresh(terms(SIZE) | {1: ["thing", 999], 999: ["everything", None]}, "3", walker="wl")
+    old, new = (
+        {r["key"]: r for r in OWL2VecModel.load(f"{store}@{n}").read("tokens").to_pylist()}
+        for n in (2, 3)
+    )
+    key = f"wl4:{iri(20)}"
+    assert old[key]["token"] != new[key]["token"] and old[key]["vector"] == new[key]["vector"]
+
+
+@pytest.mark.parametrize(
+    ("tree", "reason"),
+    [
+        (terms(SIZE - 4), "4 of 300 terms vanished"),
+        ({n: term for n, term in terms(SIZE).items() if n != 20}, "newly dangle, such as TT:00020"),
+        (terms(SIZE) | {9: ["x", 777]}, "newly dangle, such as TT:00777"),
+        (
+            {n: [label, parent if n < 260 else None] for n, (label, parent) in terms(SIZE).items()},
+            "axioms are gone",
+        ),
+    ],
+    ids=["cut", "hole", "typo", "axioms"],
+)
+def test_a_gate_holds_a_release_back_until_forced(refresh, store, tree, reason):
+    with pytest.raises(HeldBackError, match=reason):
+        refresh(tree)
+    assert len(list((store / "versions").iterdir())) == 1
+    assert refresh(tree, force=True).published
+
+
+def test_a_new_reference_to_another_ontology_passes(refresh):
+    assert refresh(terms(SIZE), more="[Term]\nid: TT:00009\nis_a: OTHER:1\n").published
+
+
+def test_the_probe_tells_vectors_from_noise(first):
+    model = OWL2VecModel.load(first)
+    noise = np.random.default_rng(0).permutation(model.vectors)
+    good, bad = (gates.probe(model.graph, vectors) for vectors in (model.vectors, noise))
+    assert not gates.check_vectors(model.vectors, good, good)
+    assert "quality probe" in gates.check_vectors(noise, bad, good)[0]
+    assert "not finite" in gates.check_vectors(noise * np.nan, good, good)[0]
+
+
+def test_keep_spares_pinned_and_published_versions(refresh, store, capsys):
+    def numbers():
+        return [int(path.name[:4]) for path in sorted((store / "versions").iterdir())]
+
+    main(["versions", "--store", str(store), "--pin", "1"])
+    assert "published,pinned" in capsys.readouterr().out
+    for release in "234":
+        refresh(terms(SIZE), release, keep=2)
+    assert numbers() == [1, 3, 4]
+    main(["versions", "--store", str(store), "--rollback"])
+    result = refresh(terms(SIZE), "4", keep=1)
+    assert "rolled back" in str(result) and not result.published
+    assert numbers() == [1, 3, 4] and OWL2VecModel.load(store).run.place.name.startswith("0003")
+
+
+def test_a_store_in_a_newer_format_is_refused(refresh, store):
+    (store / "owl2vec-store.json").write_text('{"format_version": 2}')
+    for use in (lambda: refresh(grown()), lambda: OWL2VecModel.load(store)):
+        with pytest.raises(InputError, match="Upgrade"):
+            use()
+
+
+def test_a_store_of_format_1_opens_whole_and_refreshes(spark, tmp_path):
+    store = shutil.copytree(ROOT / "tests/refresh/format-1", tmp_path / "store")
+    assert [(v.training, v.published) for v in Store(store).versions()] == [
+        ("first", False),
+        ("incremental", True),
+    ]
+    model = OWL2VecModel.load(store)
+    assert (len(OWL2VecModel.load(f"{store}@1")), len(model), len(model.similar("thing", 3))) == (
+        12,
+        13,
+        3,
+    )
+    assert model.read("changes").num_rows == 13 and "thing" in model.tokens
+    assert read_corpus(spark, store).count() > 13
+    result = refresh_store(
+        spark, obo(tmp_path / "t.obo", terms(14), "3"), store, **model.manifest["settings"]
+    )
+    assert (result.training, result.changes["added"]) == ("incremental", 1)
