@@ -34,6 +34,13 @@ def pairs(links: pa.Table, *via: str) -> Ints:
     return np.stack([distinct >> 32, distinct & 0xFFFFFFFF], axis=1)
 
 
+def disjoint_sets(links: pa.Table) -> Ints:
+    """Rows of (class, number of a set). Any two classes of one set are disjoint."""
+    members, twos = pairs(links, "disjoint_set"), pairs(links, "disjoint")
+    members[:, 1] = len(twos) + np.unique(members[:, 1], return_inverse=True)[1]
+    return np.concatenate([np.stack([twos.ravel(), np.arange(twos.size) // 2], axis=1), members])
+
+
 def restated(graph: OntologyGraph, via: str, edges: Ints) -> OntologyGraph:
     """The graph with other links of one kind. Only its links change, so it is not for walking."""
     others = graph.links.filter(pc.not_equal(graph.links["via"], via))

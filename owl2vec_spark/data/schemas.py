@@ -31,8 +31,11 @@ NODE_EDGES = pa.schema([(name, pa.int32()) for name in ("subject", "predicate", 
 # One Manchester sentence for each logical axiom.
 AXIOMS = pa.schema([("tokens", pa.list_(pa.int32()))])
 
-# Text other than the chosen label. `role` is synonym, definition or text.
-ANNOTATIONS = pa.schema([("node", pa.int32()), ("role", pa.string()), ("text", pa.string())])
+# Text other than the chosen label. `role` is synonym, definition or text. `exact` marks a
+# synonym that means just what the label does. Runs of version 0.1 lack that column.
+ANNOTATIONS = pa.schema(
+    [("node", pa.int32()), ("role", pa.string()), ("text", pa.string()), ("exact", pa.bool_())]
+)
 
 # What the ontology says between named entities, whatever the graph strategy and its options.
 # `via` is the form of the axiom:
@@ -46,6 +49,7 @@ ANNOTATIONS = pa.schema([("node", pa.int32()), ("role", pa.string()), ("text", p
 #   restriction  A ⊑ r some B, and every other class-level edge of a restriction
 #   assertion    r(a, b)
 #   disjoint     A and B are disjoint, in one direction
+#   disjoint_set   A is one of three or more disjoint classes; the object, a blank node, is the set
 LINKS = pa.schema([*NODE_EDGES, ("via", pa.string())])
 
 # Other names of a node. `relation` is alt_id (a merged id, as an IRI), replaced_by (the IRI of an

@@ -26,7 +26,8 @@ from owl2vec_spark.graph.expressions import LITERAL, Triple
 from owl2vec_spark.text.tokenizers import name_as_label
 
 _LABELS = (RDFS + "label", SKOS + "prefLabel", OBO + "IAO_0000111")
-_SYNONYMS = (SKOS + "altLabel", SKOS + "hiddenLabel", OBO + "IAO_0000118")
+_EXACT_SYNONYMS = (SKOS + "altLabel", OBO + "IAO_0000118", OBO_IN_OWL + "hasExactSynonym")
+_SYNONYMS = (*_EXACT_SYNONYMS, SKOS + "hiddenLabel")
 _DEFINITIONS = (
     OBO + "IAO_0000115",
     SKOS + "definition",
@@ -124,7 +125,9 @@ class Annotations:
         keep = (self._language_rank(rows) < 3) | np.array(like_label)
         keep &= np.array(pc.is_in(rows["datatype"], pa.array(_STRING_TYPES)))
         keep &= ~np.array(pc.match_substring_regex(rows["object"], _NOT_WORDS))
-        return rows.filter(keep).select(["subject", "predicate", "object", "role"])
+        rows = rows.filter(keep).select(["subject", "predicate", "object", "role"])
+        exact = pa.array([*self._label_properties, *_EXACT_SYNONYMS])
+        return rows.append_column("exact", pc.is_in(rows["predicate"], exact))
 
     def _role(self, predicate: str, label: str) -> str | None:
         synonyms = [*self._label_properties, *_SYNONYMS]

@@ -53,10 +53,14 @@ class Numbering:
     def annotations(self, texts: pa.Table, nodes: pa.Table, left_out: set[str]) -> pa.Table:
         """The text of each node, but for its label."""
         node = pc.index_in(texts["subject"], self._names)
-        rows = pa.table([node, texts["role"], texts["object"]], schema=schemas.ANNOTATIONS)
+        rows = pa.table(
+            [node, texts["role"], texts["object"], texts["exact"]], schema=schemas.ANNOTATIONS
+        )
         is_label = pc.equal(pc.utf8_trim_whitespace(rows["text"]), nodes["label"].take(node))
         dropped = pc.or_(is_label, pc.is_in(texts["subject"], pa.array(left_out, pa.string())))
-        return distinct_rows(rows.filter(pc.invert(dropped)).columns, schemas.ANNOTATIONS)
+        keys = ["node", "role", "text"]
+        rows = rows.filter(pc.invert(dropped)).group_by(keys).aggregate([("exact", "any")])
+        return distinct_rows(rows.select([*keys, "exact_any"]).columns, schemas.ANNOTATIONS)
 
 
 def distinct_rows(columns: Iterable[Any], schema: pa.Schema) -> pa.Table:

@@ -3,16 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import chain
 
 from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.axioms import Axiom, Axioms
-from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, is_named, op_of
+from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, hashed, is_named, op_of
 from owl2vec_spark.graph.properties import Edge, PropertyHierarchy, Reading, follow_chains
 
 SAME_AS = OWL + "sameAs"
-# The pairs in a set of disjoint classes grow with its square, so a larger set gives none.
-_LARGEST_DISJOINT_SET = 300
+DISJOINT_WITH = OWL + "disjointWith"
 
 # The property axioms, which shape other axioms' edges and give none of their own.
 _ON_PROPERTIES = {
@@ -58,19 +57,24 @@ def project_axioms(
     return Projection(
         [edge[:3] for edge in plain if edge[1] in (SUBCLASS_OF, TYPE)]
         + [edge for edge in derived if _is_plain(*edge) and edge[1] not in excluded],
-        [*links, *_disjoint_pairs(axioms)],
+        [*links, *_disjointness(axioms)],
         no_edge,
         capped,
     )
 
 
-def _disjoint_pairs(axioms: Axioms) -> Iterator[tuple[str, str, str, str]]:
+def _disjointness(axioms: Axioms) -> Iterator[tuple[str, str, str, str]]:
     """Disjointness gives no edge, but it rules suggestions out."""
     for axiom in axioms.axioms:
-        if axiom[0] in ("DisjointClasses", "DisjointUnion") and len(axiom) <= _LARGEST_DISJOINT_SET:
+        if axiom[0] in ("DisjointClasses", "DisjointUnion"):
             members = axiom[1:] if axiom[0] == "DisjointClasses" else axiom[2:]
-            for first, second in combinations(filter(axioms.classes.__contains__, members), 2):
-                yield first, OWL + "disjointWith", second, "disjoint"
+            named = [member for member in members if member in axioms.classes]
+            if len(named) == 2:
+                yield named[0], DISJOINT_WITH, named[1], "disjoint"
+            elif len(named) > 2:
+                # Pairs would grow with the square of the set.
+                group = hashed(DISJOINT_WITH, *named)
+                yield from ((member, DISJOINT_WITH, group, "disjoint_set") for member in named)
 
 
 def _is_plain(subject: str, predicate: str, value: str) -> bool:
