@@ -1,41 +1,14 @@
 """Running a stage in a run's folder, unless an identical one has finished."""
 
-import dataclasses
-import hashlib
-import json
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from owl2vec_spark.config import Settings
-from owl2vec_spark.errors import InputError
 from owl2vec_spark.progress import log
+from owl2vec_spark.runs.keys import fingerprint as fingerprint
 from owl2vec_spark.runs.memory import PeakMemory
 from owl2vec_spark.runs.run import MANIFEST, OUTPUTS, Run
-from owl2vec_spark.spark.session import Session
-from owl2vec_spark.storage.location import Location
 from owl2vec_spark.version import __version__
-
-
-def fingerprint(spark: Session, settings: Settings, groups: Sequence[Any], *inputs: object) -> str:
-    """A hash of all that a stage's output depends on: its inputs and some groups of settings."""
-    values = {}
-    for field in (field for group in groups for field in dataclasses.fields(group)):
-        value = getattr(settings, field.name)
-        if value is not None and field.metadata["file"]:
-            value = _hash_file(spark, field.name, value)
-        if field.metadata["changes_result"]:
-            values[field.name] = value
-    return hashlib.sha256(json.dumps([values, inputs], sort_keys=True).encode()).hexdigest()
-
-
-def _hash_file(spark: Session, setting: str, path: str) -> list[str]:
-    place = Location.of(path, spark)
-    if not place.exists() or place.is_folder():
-        raise InputError(f"{setting}: there is no file {place}.")
-    # gensim keeps a large model's arrays in files beside it.
-    arrays = [p for p in place.parent.children() if p.name.startswith(f"{place.name}.")]
-    return [file.sha256() for file in [place, *(p for p in arrays if p.name.endswith(".npy"))]]
 
 
 class Stages:
