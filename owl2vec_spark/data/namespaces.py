@@ -1,7 +1,8 @@
 """Well-known namespaces, and the way between IRIs and CURIEs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import count
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -32,6 +33,10 @@ STANDARD_PREFIXES = {
 }
 
 _OBO_TERM = re.compile(re.escape(OBO) + r"([A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]+)*)_([^_#/]+)")
+# Other ontologies copy OBO's way of naming, as in EFO_0000001 and NCI_C12219. Fewer digits are
+# more likely a year or a room than an id, except in Orphanet, which pads none.
+_NUMBERED_TERM = re.compile(r"([A-Z][A-Za-z]+(?=_[A-Z]?\d{5})|Orphanet)_([A-Z]?\d+)")
+_NO_NAME = re.compile(r"|v[\d-]+|owl|rdfs?|ttl|xml|org|com|net|edu|www|ns|core|terms|ontologies")
 
 
 def expand(term: str, prefixes: Mapping[str, str]) -> str:
@@ -44,18 +49,40 @@ def expand(term: str, prefixes: Mapping[str, str]) -> str:
 
 
 def contract(iri: str, prefixes: Mapping[str, str]) -> str:
-    """The CURIE of an IRI under the longest namespace that fits, else the IRI itself."""
+    """The CURIE that people know an IRI by, else the IRI itself."""
     if match := _OBO_TERM.fullmatch(iri):
         return f"{match[1]}:{match[2]}"
     fitting = [
-        (-len(namespace), not prefix, prefix)
+        (len(iri) - len(namespace), not prefix, prefix)
         for prefix, namespace in (STANDARD_PREFIXES | dict(prefixes)).items()
         if namespace and iri.startswith(namespace) and iri != namespace
     ]
-    if not fitting:
-        return iri
-    length, _, prefix = min(fitting)
-    return f"{prefix}:{iri[-length:]}"
+    length, _, prefix = min(fitting, default=(len(iri), False, None))
+    if (match := _NUMBERED_TERM.fullmatch(local_name(iri))) and length >= len(match[0]):
+        return f"{match[1]}:{match[2]}"
+    return iri if prefix is None else f"{prefix}:{iri[-length:]}"
+
+
+def namespace_name(namespace: str) -> str:
+    """What people would call a namespace: `cmt` for http://cmt#, `pizza` for …/pizza.owl#."""
+    words = re.findall(r"[a-z][a-z0-9-]*", namespace.lower().partition(":")[2])
+    names = (re.sub(r"-?ontology$", "", word) for word in reversed(words))
+    return next((name for name in names if not _NO_NAME.fullmatch(name)), "ns")
+
+
+def merge_prefixes(declared: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """Several documents' prefixes. The first to use one keeps it, and the others get a new one."""
+    pairs = list(dict.fromkeys(pair for prefixes in declared for pair in prefixes.items()))
+    merged = dict(reversed(pairs))
+    named = {namespace for prefix, namespace in merged.items() if prefix}
+    shared = {prefix for prefix, namespace in pairs if merged[prefix] != namespace}
+    for prefix, namespace in pairs:
+        if prefix in shared and namespace not in named:
+            name = namespace_name(namespace)
+            choices = (f"{name}{number}" if number > 1 else name for number in count(1))
+            merged[next(c for c in choices if c not in merged | STANDARD_PREFIXES)] = namespace
+            named.add(namespace)
+    return dict(sorted(merged.items()))
 
 
 def local_name(iri: str) -> str:

@@ -1,18 +1,22 @@
-"""Finding an entity by IRI, CURIE, alternative id or label."""
+"""Finding an entity by IRI, CURIE, alternative id, label or exact synonym."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data.namespaces import contract, expand, local_name
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.namespaces import contract, expand, local_name, namespace_name
+from owl2vec_spark.data.spelling import are_opposites, near_matches
 from owl2vec_spark.errors import InputError, UnknownTermError
 
 ENTITY_KINDS = ("class", "individual")
+_MOST_LISTED = 10
 
 
 def is_entity(nodes: pa.Table) -> np.ndarray:
@@ -22,11 +26,13 @@ def is_entity(nodes: pa.Table) -> np.ndarray:
 class TermIndex:
     """The classes and individuals of an ontology, under every name that people use for them."""
 
-    def __init__(self, nodes: pa.Table, aliases: pa.Table, prefixes: Mapping[str, str]) -> None:
-        self._nodes, self._aliases, self._prefixes = nodes, aliases, prefixes
-        ids = np.flatnonzero(is_entity(nodes))
-        self._ids = dict(zip(nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))
-        self._retired = np.array(nodes["deprecated"]) & ~np.array(nodes["selected"])
+    def __init__(self, graph: OntologyGraph, *old: Any) -> None:
+        if old:
+            graph = OntologyGraph(graph, None, None, schemas.ANNOTATIONS.empty_table(), None, *old)
+        self._graph, self._nodes, self._prefixes = graph, graph.nodes, graph.prefixes
+        ids = np.flatnonzero(is_entity(graph.nodes))
+        self._ids = dict(zip(graph.nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))
+        self._retired = np.array(graph.nodes["deprecated"]) & ~np.array(graph.nodes["selected"])
 
     def find(self, term: str, labels: bool = True) -> int | None:
         """The node that a term names. An id that is merged or obsolete leads to its successor."""
@@ -56,11 +62,10 @@ class TermIndex:
         return list(dict.fromkeys(node for node in found.values() if node is not None))
 
     def unknown(self, terms: list[str], advice: str = "") -> UnknownTermError:
-        """The error for terms that were not found, with near matches for the first."""
+        """The error for terms that were not found, with a hint for the first."""
         shown = ", ".join(repr(term) for term in terms[:10])
         more = f" and {len(terms) - 10} more" if len(terms) > 10 else ""
-        near = self._near(terms[0])
-        hint = f" Near {terms[0]!r}: {self._listed(near)}." if near else ""
+        hint = self._hint(terms[0].strip())
         plural = "s" if len(terms) > 1 else ""
         return UnknownTermError(f"Unknown term{plural} {shown}{more}.{hint} {advice}".strip())
 
@@ -83,10 +88,31 @@ class TermIndex:
             term = term[1:-1]
         for iri in (term, expand(term, self._prefixes)):
             yield [self._ids[iri]] if iri in self._ids else self._by_alias.get(iri, [])
+        same = self._by_label.get(_folded(term), []) if labels else []
+        if same and all(self._retired[self._successor(node)] for node in same):
+            # An obsolete term's label often lives on as another term's synonym.
+            same = self._by_synonym.get(_folded(term), same)
+        yield [node for node in same if self._nodes["label"][node].as_py() == term] or same
+        key = _as_id(term)
+        cuts = [0, *(at + 1 for at, letter in enumerate(key[:100]) if letter == "_")]
+        endings = {key[at:] for at in cuts} | {_as_id(local_name(self._expanded(term)))}
+        found = [pair for end in endings for pair in self._by_local_name.get(end, [])]
+        yield [node for iri, node in found if self._is_called(iri, term)]
         if labels:
-            same = self._by_label.get(_folded(term), [])
-            yield [node for node in same if self._nodes["label"][node].as_py() == term] or same
-        yield self._by_short_name.get(term.casefold(), [])
+            yield self._by_synonym.get(_folded(term), [])
+
+    def _expanded(self, term: str) -> str:
+        """The IRI of a CURIE whose prefix is in any case."""
+        prefix, colon, local = term.partition(":")
+        known = next((p for p in self._prefixes if p.casefold() == prefix.casefold()), prefix)
+        return expand(known + colon + local, self._prefixes)
+
+    def _is_called(self, iri: str, term: str) -> bool:
+        """Whether a term is an IRI's local name or one of its CURIEs, in any case."""
+        local = local_name(iri)
+        guessed = f"{namespace_name(iri.removesuffix(local))}:{local}"
+        names = map(_as_id, (local, guessed, contract(iri, self._prefixes)))
+        return _as_id(term) in names or iri.casefold() == self._expanded(term).casefold()
 
     def _successor(self, node: int) -> int:
         seen = set()
@@ -98,52 +124,75 @@ class TermIndex:
 
     @cached_property
     def _by_alias(self) -> dict[str, list[int]]:
-        pairs = zip(
-            self._aliases["alias"].to_pylist(), self._aliases["node"].to_pylist(), strict=True
-        )
-        return _grouped(pairs, lambda alias: [alias])
+        aliases = self._graph.aliases
+        return _grouped(zip(aliases["alias"].to_pylist(), aliases["node"].to_pylist(), strict=True))
 
     @cached_property
     def _by_label(self) -> dict[str, list[int]]:
         labels = self._nodes["label"].to_pylist()
-        return _grouped(((labels[n], n) for n in self._ids.values()), lambda s: [_folded(s)])
+        return _grouped((_folded(labels[node]), node) for node in self._ids.values())
 
     @cached_property
-    def _by_short_name(self) -> dict[str, list[int]]:
-        aliases = [(alias, node) for alias, nodes in self._by_alias.items() for node in nodes]
-        return _grouped(
-            [*self._ids.items(), *(pair for pair in aliases if pair[0] not in self._ids)],
-            lambda iri: {contract(iri, self._prefixes).casefold(), local_name(iri).casefold()},
+    def _by_local_name(self) -> dict[str, list[tuple[str, int]]]:
+        merged = (
+            (a, n) for a, nodes in self._by_alias.items() for n in nodes if a not in self._ids
         )
+        pairs = [*self._ids.items(), *merged]
+        return _grouped((_as_id(local_name(pair[0])), pair) for pair in pairs)
 
-    def _near(self, term: str) -> list[int]:
-        wanted = _folded(local_name(term) if "/" in term else term)[:200]
-        index = self._by_short_name | self._by_label
-        # difflib is slow, so it sees only the names that share most letter triples with the term.
-        names = pa.array(list(index), pa.string())
-        shared = np.zeros(len(names))
-        for triple in {wanted[at : at + 3] for at in range(max(1, len(wanted) - 2))}:
-            shared += np.array(pc.match_substring(names, triple))
-        overlap = shared / (len(wanted) + np.array(pc.utf8_length(names)) + 1)
-        shortlist = names.take(np.argsort(-overlap, kind="stable")[:200]).to_pylist()
-        close = difflib.get_close_matches(wanted, shortlist, 10, cutoff=0.5)
-        nodes = (node for name in close for node in index[name] if not self._retired[node])
-        return list(dict.fromkeys(nodes))[:3]
+    @cached_property
+    def _by_synonym(self) -> dict[str, list[int]]:
+        """Exact synonyms. A run of the first format does not say which those are."""
+        rows = self._graph.annotations
+        return self._synonyms(rows.filter(rows["exact"])) if "exact" in rows.column_names else {}
+
+    def _synonyms(self, annotations: pa.Table) -> dict[str, list[int]]:
+        rows = annotations.filter(pc.equal(annotations["role"], "synonym"))
+        rows = rows.filter(is_entity(self._nodes)[np.array(rows["node"])])
+        texts = map(_folded, rows["text"].to_pylist())
+        return _grouped(zip(texts, rows["node"].to_pylist(), strict=True))
+
+    def _hint(self, term: str) -> str:
+        """What a term that names no entity is instead, or may have been meant for."""
+        for node in np.flatnonzero(np.array(pc.equal(self._nodes["kind"], "property"))).tolist():
+            iri, label = self._nodes["name"][node].as_py(), self._nodes["label"][node].as_py()
+            if _folded(label) == _folded(term) or self._is_called(iri, term.strip("<>")):
+                return f" {self.describe(node)} is a property, not a class or an individual."
+        synonyms = self._synonyms(self._graph.annotations)
+        if loose := synonyms.get(_folded(term)):
+            return f" {term!r} is a synonym, not marked as exact, of {self._listed(loose)}."
+        ids = {_folded(end): [n for _, n in pairs] for end, pairs in self._by_local_name.items()}
+        index = ids | synonyms | self._by_label
+        wanted = _folded(local_name(term) if "://" in term else term.replace(":", "_"))[:200]
+        # A synonym may be near where the label, which is what the user sees, is the opposite.
+        near = [
+            node
+            for name in near_matches(wanted, index)
+            for node in index[name]
+            if not self._retired[node]
+            and not are_opposites(wanted, _folded(self._nodes["label"][node].as_py()))
+        ]
+        return f" Near {term!r}: {self._listed(list(dict.fromkeys(near))[:3])}." if near else ""
 
     def _listed(self, nodes: list[int]) -> str:
-        return ", ".join(self.describe(node) for node in nodes[:5])
+        shown = [self.describe(node) for node in nodes[:_MOST_LISTED]]
+        if len({text.partition(" ")[0] for text in shown}) < len(shown):  # They share a CURIE.
+            shown = self._nodes["name"].take(nodes[:_MOST_LISTED]).to_pylist()
+        more = len(nodes) - len(shown)
+        return ", ".join(shown) + (f" and {more} more" if more else "")
 
 
 def _folded(label: str) -> str:
-    return " ".join(label.casefold().split())
+    return " ".join(label.casefold().replace("_", " ").split())
 
 
-def _grouped(
-    pairs: Iterable[tuple[str, int]], keys: Callable[[str], Iterable[str]]
-) -> dict[str, list[int]]:
-    index: dict[str, list[int]] = defaultdict(list)
-    for name, node in pairs:
-        for key in keys(name):
-            if node not in index[key][-1:]:
-                index[key].append(node)
+def _as_id(name: str) -> str:
+    return name.casefold().replace(":", "_")
+
+
+def _grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    index: dict[str, list[Any]] = defaultdict(list)
+    for key, value in pairs:
+        if value not in index[key][-1:]:
+            index[key].append(value)
     return dict(index)

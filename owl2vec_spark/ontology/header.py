@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data.namespaces import OWL, TYPE
+from owl2vec_spark.data.namespaces import OBO, OBO_IN_OWL, OWL, TYPE
+
+_ABOUT_THE_ONTOLOGY = (OWL + "imports", OWL + "versionIRI", OWL + "versionInfo")
+_IDSPACE = (OBO + "idspace", OBO_IN_OWL + "idspace")
 
 
 @dataclass(frozen=True)
@@ -14,11 +17,12 @@ class Header:
     release: str | None
     imports: list[str]
     names: set[str]  # the IRIs under which this document can be imported
+    prefixes: dict[str, str]  # those of OBO's `idspace` clauses, which conversions keep as text
 
     @classmethod
     def of(cls, table: pa.Table) -> "Header":
         found: dict[str, list[tuple[str, str]]] = {
-            OWL + name: [] for name in ("imports", "versionIRI", "versionInfo")
+            name: [] for name in (*_ABOUT_THE_ONTOLOGY, *_IDSPACE)
         }
         is_ontology = pc.equal(table["object"], OWL + "Ontology")
         wanted = pc.or_(is_ontology, pc.is_in(table["predicate"], pa.array(list(found))))
@@ -32,11 +36,15 @@ class Header:
         own = [iri for iri, _ in found.get(TYPE, []) if iri not in imports or iri in importers]
         versions = [pair for pair in found[OWL + "versionIRI"] if pair[0] in own]
         releases = [v for iri, v in versions + found[OWL + "versionInfo"] if [iri] == own[:1]]
+        clauses = [value.split() for name in _IDSPACE for _, value in found[name]]
+        spaces = {words[0]: words[1] for words in clauses if len(words) > 1}
         return cls(
             iri=own[0] if own and not own[0].startswith("_:") else None,
             release=releases[0] if releases else None,
             imports=imports,
             names={import_key(iri) for iri in [*own, *(version for _, version in versions)]},
+            # X_a beside X only subdivides it.
+            prefixes={p: iri for p, iri in spaces.items() if p.rpartition("_")[0] not in spaces},
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
+from owl2vec_spark.data.namespaces import OBO
 from owl2vec_spark.ontology.archives import peek
 from owl2vec_spark.ontology.header import import_key
 from owl2vec_spark.ontology.sources import File, Stored, blaming
@@ -12,6 +13,22 @@ from owl2vec_spark.ontology.sources import File, Stored, blaming
 CATALOG = "catalog-v001.xml"
 _HEAD_BYTES = 2**16
 _EXTENSIONS = r"(\.(owl|rdf|xml|ttl|nt|jsonld|json|owx|ofn|omn|obo))?(\.(gz|bz2|xz))?$"
+# Vocabularies of annotation, whose meaning is built in or does not bear on the embeddings.
+_VOCABULARIES = re.compile(
+    r"""(?x)//(
+      www\.w3\.org/(2004/02/skos/core|2008/05/skos(-xl)?|2009/08/skos-reference/skos.*
+        |TR/skos-reference/skos.*|2003/11/swrlb?|2003/06/sw-vocab-status/ns)
+    | purl\.org/(dc/(elements/1\.1|terms|dcam|dcmitype)|vocab/vann)
+    | (www\.)?dublincore\.org/.* | protege\.stanford\.edu/plugins/owl/(dc/.*|protege)
+    | xmlns\.com/foaf/(0\.1|spec)(/index)? | creativecommons\.org/ns
+    | www\.geneontology\.org/formats/oboInOwl
+    )(\.(rdf|owl|ttl))?"""
+)
+
+
+def is_vocabulary(iri: str) -> bool:
+    """Whether an ontology is complete without this import: SKOS, Dublin Core and the like."""
+    return bool(_VOCABULARIES.fullmatch(import_key(iri)))
 
 
 def catalog_entries(iri: str, file: File) -> Iterator[str]:
@@ -51,7 +68,7 @@ def at_address(address: str, file: File) -> File | None:
 def candidates(iri: str, file: File) -> Iterator[tuple[File, bool]]:
     """Files beside this one, or under imports/, that may hold an ontology.
 
-    First those that are named like its IRI, then those that mention it early. True marks a file
+    First those that are named like its IRI, then those that seem to declare it. True marks a file
     with the very name that the IRI ends in, which is taken whatever IRI it declares.
     """
     nearby = [n for n in file.neighbours() + file.neighbours("imports") if n.name != file.name]
@@ -60,7 +77,7 @@ def candidates(iri: str, file: File) -> Iterator[tuple[File, bool]]:
     for namesake in sorted(namesakes, key=lambda n: not n.name.endswith(f"/{name}")):
         yield namesake, has_name(namesake, iri)
     for other in nearby:
-        if other not in namesakes and _mentions(other, iri):
+        if other not in namesakes and _declares(other, iri):
             yield other, False
 
 
@@ -74,8 +91,26 @@ def _stem(path: str) -> str:
     return re.sub(_EXTENSIONS, "", path.rpartition("/")[2], count=1)
 
 
-def _mentions(file: File, iri: str) -> bool:
+def _declares(file: File, iri: str) -> bool:
+    """Whether the start of a file seems to give this IRI to its ontology.
+
+    Using the IRI's terms or importing it does not count, or most of a folder would be parsed.
+    """
     try:
-        return import_key(iri).encode() in peek(file.head(_HEAD_BYTES))
+        head = peek(file.head(_HEAD_BYTES)).decode(errors="replace")
     except OSError:  # A neighbour that we may not read is no fault of the input.
         return False
+    key = import_key(iri)
+    if name := re.search(r"(?m)^ontology:\s*(\S+)", head):
+        return key in (import_key(name[1]), import_key(f"{OBO}{name[1]}.owl"))
+    address = rf"""["'<](?:https?:)?{re.escape(key)}[#/]*["'>]"""
+    # A prefix or entity for the IRI counts only where it is used with no local name.
+    abbreviation = r"(?i)(?:xmlns:[\w.-]+\s*=|prefix[:(\s]+([\w.-]*:)=?|ENTITY\s+(\S+))\s*"
+    abbreviation += address
+    for prefix, entity in re.findall(abbreviation, head):
+        if entity and re.search(rf"""(about|base)=["']&{re.escape(entity)};["']""", head):
+            return True
+        if prefix and re.search(rf"(?m)^\s*{re.escape(prefix)}\s+(a|rdf:type)\s", head):
+            return True
+    imported = rf"(?i)imports?\b(?:>?[\s(:]*|\s+rdf:resource=)(?:<[^<>\s]*>\s*,\s*)*{address}"
+    return bool(re.search(address, re.sub(imported, "", re.sub(abbreviation, "", head))))

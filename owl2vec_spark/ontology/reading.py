@@ -15,7 +15,13 @@ import pyarrow as pa
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
+from owl2vec_spark.data.namespaces import (
+    OWL,
+    RDF,
+    RDFS,
+    XSD,
+    merge_prefixes,
+)
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.ontology import archives
 from owl2vec_spark.ontology.document import Document, Unreadable
@@ -27,6 +33,7 @@ from owl2vec_spark.ontology.imports import (
     candidates,
     catalog_entries,
     has_name,
+    is_vocabulary,
 )
 from owl2vec_spark.ontology.ontology import Ontology
 from owl2vec_spark.ontology.sources import (
@@ -48,7 +55,6 @@ from owl2vec_spark.storage.location import Location
 # The driver parses less than this in about the time that Spark takes to start.
 PARTITION_BYTES = 2**28
 _PLACE = (str, os.PathLike, Location)
-_BUILT_IN = {import_key(namespace) for namespace in (OWL, RDF, RDFS, XSD)}
 
 
 def read_ontology(
@@ -176,7 +182,7 @@ class _Reading:
         self.spark, self.imports = spark, imports
         self.parts: list[_Part] = []
         self.sources: list[dict[str, Any]] = []
-        self.present = set(_BUILT_IN)
+        self.present = {import_key(namespace) for namespace in (OWL, RDF, RDFS, XSD)}
         self.given = 0  # how many of the parts the user named
 
     def add(self, loaded: _Loaded, **marks: bool) -> None:
@@ -218,7 +224,7 @@ class _Reading:
                     log.info("Import %s: %s", iri, loaded.file.name)
                     self.add(loaded, imported=True)
                     self.present.add(import_key(iri))
-                else:
+                elif not is_vocabulary(iri):
                     missing.setdefault(import_key(iri), (iri, part))
         absent = [entry for key, entry in missing.items() if key not in self.present]
         if absent and self.imports != "skip":
@@ -278,19 +284,17 @@ class _Reading:
                 "one is an ontology, and the other a table of projected edges."
             )
         scopes: dict[str | int, list[pa.Table]] = {}
-        prefixes: dict[str, str] = {}
         for index, part in enumerate(parts):
             # The parts that Spark wrote to one folder share blank nodes, as other files do not.
             folder = _part_of(part.name)
             scopes.setdefault(folder or index, []).append(part.document.table)
-            prefixes = part.document.prefixes | prefixes
         table = pa.concat_tables(
             normalise(pa.concat_tables(scope), index) for index, scope in enumerate(scopes.values())
         )
         return Ontology(
             self.spark,
             table,
-            prefixes=prefixes,
+            prefixes=merge_prefixes(p.header.prefixes | p.document.prefixes for p in parts),
             sources=self.sources,
             skipped=self._report_skipped(),
             iri=root.header.iri,

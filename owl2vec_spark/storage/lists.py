@@ -14,16 +14,21 @@ _HEADING = re.compile(
     r"|parent|sub|super|subject|object|individual|instance|type|source|target|go|[\s_-])+s?",
     re.IGNORECASE,
 )
+_TITLE = re.compile(
+    r"\b(terms?|seeds?|ids?|classes|entities|pairs|list|export(ed)?|report|table|sheet\d*)\b|:$"
+    r"|^sep=",
+    re.IGNORECASE,
+)
 _UPPER_END = re.compile(r"tail|parent|super|object|type|target", re.IGNORECASE)
 
 
 def read_rows(place: Location, knows: Callable[[str], bool], width: int = 1) -> list[list[str]]:
     """The rows of a file whose first `width` cells name terms.
 
-    Blank rows, `#` comments, a title and a header are passed over. A row is a title or header
-    only if it comes before the first term, and it either is a usual column name or stands
-    above identifiers without holding one. So a misspelt first term is reported, never skipped.
-    Pairs come head first, also where the header says `parent, child`.
+    Blank rows, `#` comments, a title and a header are passed over. A header holds usual column
+    names. A title stands above a header, or above identifiers and has a word such as "terms" or
+    "list". So a misspelt first term is reported, never skipped. Single terms may also follow one
+    another on a line. Pairs come head first, also where the header says `parent, child`.
     """
     text = _text(place)
 
@@ -39,15 +44,21 @@ def read_rows(place: Location, knows: Callable[[str], bool], width: int = 1) -> 
     # whole lines get the first try.
     rows = max((_split(text, separator) for separator in "\0\t,;| "), key=fit)
     first = next((at for at, row in enumerate(rows) if readable(row)), len(rows))
+    if first + 1 < len(rows) and _is_header(rows[first]) and _IDENTIFIER.fullmatch(rows[-1][0]):
+        first += 1  # An ontology may have a term called "name" or "identifier".
     by_id = first < len(rows) and _IDENTIFIER.fullmatch(rows[first][0])
 
     def is_heading(row: list[str]) -> bool:
-        if by_id:
-            return not any(_IDENTIFIER.fullmatch(cell) for cell in row)
-        return all(_HEADING.fullmatch(cell) for cell in row[:width])
+        if not by_id or any(_IDENTIFIER.fullmatch(cell) for cell in row):
+            return _is_header(row[:width])
+        # Beside each other, names that are no terms are those of columns.
+        return _is_header(row) or any(map(_TITLE.search, row)) or sum(not knows(c) for c in row) > 1
 
-    header = [cell for cell in rows[first - 1][:2] if _HEADING.fullmatch(cell)] if first else []
-    rows = [row for row in rows[:first] if not is_heading(row)] + rows[first:]
+    start = max((at + 1 for at in range(first) if is_heading(rows[at])), default=0)
+    header = [cell for cell in rows[start - 1][:2] if _HEADING.fullmatch(cell)] if start else []
+    has_columns, rows = start and len(rows[start - 1]) > 1, rows[start:]
+    if width == 1 and not has_columns and _run_on(rows, lambda cell: readable([cell])):
+        rows = [[cell] for row in rows for cell in row]
     if width == 2 and [bool(_UPPER_END.search(name)) for name in header] == [True, False]:
         rows = [[*row[1::-1], *row[2:]] for row in rows]
     if not rows:
@@ -55,6 +66,18 @@ def read_rows(place: Location, knows: Callable[[str], bool], width: int = 1) -> 
     if short := next((row for row in rows if len(row) < width), None):
         raise InputError(f"{place}: the row {short} should hold {width} terms.")
     return rows
+
+
+def _is_header(row: list[str]) -> bool:
+    return all(_HEADING.fullmatch(cell) for cell in row)
+
+
+def _run_on(rows: list[list[str]], is_term: Callable[[str], bool]) -> bool:
+    """Whether rows are terms one after another, and not a table with terms in its first column."""
+    if len(rows) == 1:
+        return not _IDENTIFIER.fullmatch(rows[0][0]) or any(map(is_term, rows[0][1:]))
+    is_ragged = len({len(row) for row in rows}) > 1
+    return is_ragged and all(_IDENTIFIER.fullmatch(cell) for row in rows for cell in row)
 
 
 def read_records(place: Location, required: tuple[str, ...]) -> list[dict[str, str]]:

@@ -14,10 +14,17 @@ _PREFIXES = (
 _DEEPER = (b"some", b"only", b"min", b"max", b"exactly", b"not", b"inverse")
 _STRUCTURE = rb"([(),]|(?<![\w:-])(?:%b|and|or|[A-Z]\w+:)(?![\w:-]))" % b"|".join(_DEEPER)
 _OPAQUE = rb"(?:%b)(?:\s*+(?:\^\^\s*+(?:<[^>]*+>|[\w:.-]*+)|@[\w-]*+))?" % STRING_IRI_OR_COMMENT
+# Horned-OWL takes the `and` of `r max 1 and B` for the restriction's filler.
+_NO_FILLER = re.compile(
+    rb"""(?<![^\s(,])((?:inverse\s*\([^()]*\)|(?:inverse\s+)?(?:<[^<>\s]*+>|[^\s(),<"#]++))"""
+    rb"\s+(?:min|max|exactly)\s+\d+)(?=\s+(?:and|or)[\s(])|" + STRING_IRI_OR_COMMENT
+)
 
 
 def read(data: bytes, base: str) -> Document:
     _check_nesting(data)
+    if re.search(rb"\s\d+\s+(and|or)[\s(]", data):
+        data = _NO_FILLER.sub(lambda found: b"(%b)" % found[1] if found[1] else found[0], data)
     return horned.parse(_PREFIXES.encode() + data, base, "omn", "Manchester syntax", typed=False)
 
 
