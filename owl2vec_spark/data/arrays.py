@@ -115,6 +115,20 @@ def utf8(strings: pa.ChunkedArray | pa.Array) -> Ragged:
     return Ragged(bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]])
 
 
+def hash_rows(table: pa.Table) -> NDArray[np.uint64]:
+    """A hash of each row of strings and integers. A null is as an empty string, or -1."""
+    from owl2vec_spark.kernels.streams import hash_runs
+
+    columns = [
+        np.asarray(column.cast(pa.int64()).fill_null(-1)).view(np.uint64)
+        if pa.types.is_integer(column.type)
+        else hash_runs(*utf8(column.fill_null("")))
+        for column in table.columns
+    ]
+    bounds = np.arange(len(table) + 1) * len(columns)
+    return hash_runs(bounds, np.stack(columns, axis=1).ravel())
+
+
 def digest(tables: Iterable[pa.Table]) -> str:
     """A hash of tables' rows, whatever their chunks and buffers look like."""
     state = hashlib.sha256()

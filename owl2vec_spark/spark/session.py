@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,6 +56,14 @@ class LazySession:
 
 def resolve(session: Session) -> SparkSession:
     return session.get() if isinstance(session, LazySession) else session
+
+
+def uses_spark(session: Session) -> bool:
+    """False only where nobody has named a master or set Spark up, and the work is small."""
+    if not isinstance(session, LazySession) or session.master or session.is_running:
+        return True
+    loaded = sys.modules.get("pyspark.sql.session")
+    return bool(loaded and loaded.SparkSession.getActiveSession())
 
 
 def _is_provided() -> bool:

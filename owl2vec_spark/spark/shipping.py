@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from contextlib import contextmanager
+from functools import cache, reduce
+from itertools import count
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from owl2vec_spark.errors import InputError
+from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.spark.session import Session, cores, master_of, resolve
 from owl2vec_spark.storage.hadoop import is_connect, lacks_filesystem
 from owl2vec_spark.storage.location import Location
@@ -55,9 +59,10 @@ def spark_schema(schema: pa.Schema) -> StructType:
 def _speaks_arrow() -> bool:
     """Spark 3.5 converts only through pandas. That mangles nulls, and refuses arrays unless the
     session has Arrow switched on, so there tables cross as rows of packed Arrow batches."""
-    from pyspark.sql import DataFrame
+    import pyspark
 
-    return hasattr(DataFrame, "toArrow")
+    # Databricks' 15.4 client has `toArrow`, and yet cannot make a DataFrame of an Arrow table.
+    return int(pyspark.__version__.partition(".")[0]) >= 4
 
 
 def to_dataframe(session: Session, table: pa.Table) -> DataFrame:
@@ -152,3 +157,73 @@ def _rows_in(folder: Location) -> int:
         with part.open() as source:
             rows += pq.read_metadata(source).num_rows
     return rows
+
+
+def write_frame(frame: DataFrame, folder: Location, by: str | None = None) -> None:
+    """Add a DataFrame to a folder of Parquet, in a subfolder for each value of `by`."""
+    # A row of packed arrays is large, so these keep few of them in the JVM at once.
+    options = {
+        "parquet.block.size": str(2**22),
+        "parquet.page.size.row.check.min": "1",
+        "parquet.enable.dictionary": "false",
+        "parquet.statistics.truncate.length": "16",
+    }
+    with explaining():
+        frame.write.options(**options).parquet(folder.uri, mode="append", partitionBy=by)
+
+
+_WRONG_PYTHON = re.compile(
+    r"ModuleNotFoundError: [^\n]*|PYTHON_VERSION_MISMATCH|Cannot run program \"[^\"]*python[^\"]*\""
+)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Say what to do where a job fails for the way that Spark is set up."""
+    try:
+        yield
+    except OWL2VecError:
+        raise
+    except Exception as error:  # py4j and Spark Connect each raise their own.
+        if cause := _WRONG_PYTHON.search(str(error)):
+            raise OWL2VecError(
+                f"Spark's workers run another Python than this program does ({cause[0]}). Before "
+                "the session starts, set PYSPARK_PYTHON to a Python that has owl2vec-spark on "
+                f"every node. On this machine that is {sys.executable}."
+            ) from error
+        if lacks_filesystem(error):
+            raise InputError("Spark has no connector for the output's file system.") from error
+        raise
+
+
+def in_tasks(frame: DataFrame, tasks: int) -> DataFrame:
+    """Shuffle each row to the partition that its column `task` names, and drop that column."""
+    from pyspark.sql import functions as sql
+
+    keys = sql.expr(f"array({', '.join(map(str, _keys_of_partitions(tasks)))})[task]")
+    return frame.repartition(tasks, keys).drop("task")
+
+
+@cache
+def _keys_of_partitions(partitions: int) -> list[int]:
+    """An integer that Spark hashes to each partition. Plain numbers would collide."""
+    keys: dict[int, int] = {}
+    for key in count():
+        keys.setdefault(_murmur3(key) % partitions, key)
+        if len(keys) == partitions:
+            break
+    return [keys[partition] for partition in range(partitions)]
+
+
+def _murmur3(key: int) -> int:
+    """Spark's `hash` of an integer, which its bucketed tables keep from changing."""
+
+    def turned(value: int, bits: int) -> int:
+        return (value << bits | value % 2**32 >> 32 - bits) % 2**32
+
+    state = (
+        turned(42 ^ turned(key * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64
+    ) % 2**32 ^ 4
+    for shift, factor in (16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1):
+        state = (state ^ state >> shift) * factor % 2**32
+    return state - (state >> 31 << 32)
