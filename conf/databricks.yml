@@ -22,6 +22,8 @@ artifacts:
     type: whl
     path: ..
     build: python -m pip wheel --no-deps -w dist .
+    # Serverless keeps an environment until a version in it changes, so each build gets its own.
+    dynamic_version: true
 
 resources:
   jobs:
