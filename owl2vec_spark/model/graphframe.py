@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,15 +16,23 @@ from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.errors import OWL2VecError
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.spark.shipping import to_dataframe
+from owl2vec_spark.storage.hadoop import is_connect
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-JAR_HELP = (
+_JAR_HELP = (
     "GraphFrames needs its jar, which Databricks ML runtimes include. Elsewhere start Spark with "
-    "--packages io.graphframes:graphframes-spark4_2.13:VERSION (spark3_2.12 for Spark 3.5), at the "
-    "version of the installed graphframes-py."
+    "--packages io.graphframes:graphframes-{spark}:{version}."
 )
+_PLUGIN_HELP = (
+    "Under Spark Connect, GraphFrames needs its plugin on the server. Start the server with "
+    "--packages io.graphframes:graphframes-connect-{spark}:{version} --conf "
+    "spark.connect.extensions.relation.classes=org.apache.spark.sql.graphframes.GraphFramesConnect"
+    " (serverless cannot load it)."
+)
+# GraphFrames 0.10 and 0.11 mean this for their default, but stop after 31 steps.
+_UNLIMITED_STEPS = 2**31 - 2
 
 
 def graph_frames(
@@ -52,9 +61,17 @@ def to_graphframe(vertices: DataFrame, edges: DataFrame) -> Any:
     from graphframes import GraphFrame
 
     try:
-        return GraphFrame(vertices, edges)
+        graph = GraphFrame(vertices, edges)
+        if is_connect(vertices):
+            # Only a plan that the plugin must resolve shows whether the server has it.
+            graph.find("(a)").schema  # noqa: B018
     except Exception as error:  # py4j, Spark Connect and Databricks each raise their own.
-        raise OWL2VecError(JAR_HELP) from error
+        advice = (_PLUGIN_HELP if is_connect(vertices) else _JAR_HELP).format(
+            spark="spark3_2.12" if vertices.sparkSession.version < "4" else "spark4_2.13",
+            version=version("graphframes-py"),
+        )
+        raise OWL2VecError(f"{advice} `graph_frames()` needs no jar.") from error
+    return graph
 
 
 @dataclass(frozen=True)
@@ -112,8 +129,8 @@ def graph_profile(graph: Any, top: int = 10) -> GraphProfile:
 
 def _sizes_on_cluster(graph: Any) -> list[int]:
     # The GraphX algorithm is the one that needs no checkpoint folder.
-    sizes = graph.connectedComponents(algorithm="graphx").groupBy("component").count()
-    return [row["count"] for row in sizes.collect()]
+    components = graph.connectedComponents(algorithm="graphx", max_iter=_UNLIMITED_STEPS)
+    return [row["count"] for row in components.groupBy("component").count().collect()]
 
 
 def _sizes_on_driver(edges: DataFrame, vertices: int) -> list[int]:
