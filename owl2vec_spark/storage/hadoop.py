@@ -82,7 +82,7 @@ class _Handler(fs.FileSystemHandler):
         return found
 
     def create_dir(self, path: str, recursive: bool) -> None:
-        _call(self._store.mkdirs, self._path(path))
+        """Hadoop makes a file's folders as it creates the file."""
 
     def delete_dir(self, path: str) -> None:
         _call(self._store.delete, self._path(path), True)

@@ -13,6 +13,7 @@ import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,12 @@ from owl2vec_spark.storage.hadoop import hadoop_filesystem, is_connect
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 _ARROW_SCHEMES = ("s3", "gs", "gcs")
+# How S3A, HDFS and pyarrow's S3 say that a file was replaced between opening and reading it.
+_REPLACED = re.compile(
+    "RemoteFileChanged|EOFException|Unexpected read size|BlockMissing|ReplicaNotFound"
+    "|Cannot obtain block length|NO_SUCH_KEY|InvalidRange|HTTP status 416"
+)
+_REREADS = 50
 
 
 def _on_databricks() -> bool:
@@ -35,6 +42,15 @@ def _for_spark(path: str) -> str:
     if _on_databricks() and path.startswith(("/Volumes/", "/dbfs/")):
         return "dbfs:" + path.removeprefix("/dbfs")
     return "file:" + path
+
+
+@cache
+def _arrow_filesystem(root: str, endpoint: str | None) -> tuple[fs.FileSystem, str]:
+    """The client for a bucket or name node, and the path of its root. Making one takes requests.
+
+    pyarrow reads the `endpoint` from the environment itself. Here it only keeps clients apart.
+    """
+    return fs.FileSystem.from_uri(root + "/")
 
 
 @dataclass(frozen=True)
@@ -78,11 +94,13 @@ class Location:
             )
         elif spark is not None:
             why = "Spark is not running"
+        # pyarrow would parse the path as a URI's, in which spaces, % and ? mean something else.
+        root, path = re.findall("(?s)([^:]*:(?://[^/]*)?)/*(.*)", text)[0]
         try:
-            filesystem, path = fs.FileSystem.from_uri(text)
+            filesystem, top = _arrow_filesystem(root, os.environ.get("AWS_ENDPOINT_URL"))
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"Cannot reach {text}: {why}, and pyarrow says: {error}") from error
-        return cls(filesystem, path, text)
+        return cls(filesystem, posixpath.join(top, path) if path else top, text)
 
     def __truediv__(self, name: str) -> Location:
         return Location(self.filesystem, posixpath.join(self.path, name), f"{self.uri}/{name}")
@@ -158,12 +176,28 @@ class Location:
         return self.filesystem.open_input_file(self.path)
 
     def create(self) -> pa.NativeFile:
-        self.filesystem.create_dir(posixpath.dirname(self.path))
+        # An object store needs no folders, and marking each level of one would take a request.
+        if self.filesystem.type_name not in _ARROW_SCHEMES:
+            self.filesystem.create_dir(posixpath.dirname(self.path))
         return self.filesystem.open_output_stream(self.path, compression=None)
 
     def read_bytes(self) -> bytes:
-        with self.open() as source:
-            return source.read()
+        """The whole file. A remote one that is replaced while it is read is read again."""
+        is_local = isinstance(self.filesystem, fs.LocalFileSystem)
+        for _ in range(_REREADS):
+            try:
+                with self.open() as source:
+                    data = source.read()
+            except OSError as error:
+                if isinstance(error, FileNotFoundError) or not _REPLACED.search(str(error)):
+                    raise
+                cause = str(error)
+            else:
+                # A reader asks for the size first, so it takes the start of a longer successor.
+                if is_local or len(data) == self.filesystem.get_file_info(self.path).size:
+                    return data
+                cause = "its size keeps changing"
+        raise OSError(f"Cannot read {self}: {cause}")
 
     def write_bytes(self, data: bytes) -> None:
         with self.create() as sink:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from owl2vec_spark import InputError, read_corpus
+from owl2vec_spark import InputError, OWL2Vec, read_corpus
 from owl2vec_spark.cli import main
+from owl2vec_spark.config.files import read_config
 from owl2vec_spark.spark.session import LazySession
 from owl2vec_spark.spark.shipping import write_blocks
 from owl2vec_spark.storage.location import Location
@@ -96,6 +97,25 @@ def test_pyarrow_serves_a_scheme_whose_jar_spark_lacks(spark, setting, model):
     assert place.filesystem.type_name == "mock"
     with pytest.raises(InputError, match="no connector"):
         write_blocks(spark.range(1), place, None, shared=True)
+
+
+def test_a_config_file_is_read_through_spark(viewfs, tmp_path, monkeypatch):
+    (tmp_path / "a.toml").write_text("vector_size = 7")
+    assert OWL2Vec(config=f"{viewfs}/a.toml").settings.vector_size == 7
+
+    monkeypatch.delenv("PYSPARK_GATEWAY_PORT", raising=False)
+    (tmp_path / "b.toml").write_text('master = "local[1]"')
+    assert read_config(f"{viewfs}/b.toml", LazySession("local[2]")) == {"master": "local[1]"}
+    monkeypatch.setattr(LazySession, "is_running", property(lambda self: self.spark is not None))
+    with pytest.raises(InputError, match="Give it with --master"):
+        read_config(f"{viewfs}/b.toml")
+
+
+def test_pyarrow_takes_a_path_as_it_is():
+    place = Location.of(f"mock:///{ODD}") / "a?b=c"
+    place.write_bytes(b"kept")
+    assert place.path == f"{ODD}/a?b=c"
+    assert Location.of(place.uri) == place and Location.of(place.uri).read_bytes() == b"kept"
 
 
 def test_a_misconfigured_file_system_is_named(spark):
