@@ -89,6 +89,14 @@ class Truth:
         )
 
 
+def _still_linked(training: OntologyGraph, pairs: Ints, task: Task) -> np.ndarray:
+    """Which pairs a reasoner has put back, or a union or an enumeration keeps as an edge."""
+    above = hierarchy.ancestors(training, pairs[:, 0], task.first_steps)
+    members = hierarchy.keys(hierarchy.pairs(training.links, "member"))
+    is_above = np.asarray(above[np.arange(len(pairs)), pairs[:, 1]]).ravel()
+    return is_above | np.isin(hierarchy.keys(pairs), members)
+
+
 def assess(problem: Problem, truth: Truth) -> tuple[Metrics, pa.Table]:
     """The metrics of the chosen scorer and the baselines, and its ranks (schemas.RANKS)."""
     settings, started = problem.settings, time.perf_counter()
@@ -100,7 +108,9 @@ def assess(problem: Problem, truth: Truth) -> tuple[Metrics, pa.Table]:
 
     pairs = getattr(truth.split, settings.evaluate_on)
     questions, visible = truth.questions(pairs)
-    questions = dataclasses.replace(questions, heads=truth.nodes_in(problem.graph)[questions.heads])
+    nodes = truth.nodes_in(problem.graph)
+    visible |= _still_linked(problem.graph, nodes[pairs], truth.task)
+    questions = dataclasses.replace(questions, heads=nodes[questions.heads])
     ranks = rank_all(problem.spark, scorers, questions, settings.partitions)
     for columns in ranks.values():
         columns[visible, 1] = np.nan

@@ -11,9 +11,10 @@ from owl2vec_spark.evaluation.metrics import Metrics
 from owl2vec_spark.evaluation.split import make_split
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline.embedding import Pipeline, Place, graph_of
+from owl2vec_spark.prediction.holdout import hold_out
 from owl2vec_spark.prediction.problem import Problem
-from owl2vec_spark.prediction.tasks import TASKS, candidates_of, hold_out
-from owl2vec_spark.prediction.vectors import node_vectors, reembedder
+from owl2vec_spark.prediction.tasks import TASKS, candidates_of
+from owl2vec_spark.prediction.vectors import node_vectors, reembedder, same_selection
 from owl2vec_spark.runs.run import Run
 from owl2vec_spark.spark.session import Session
 
@@ -29,7 +30,10 @@ def evaluate_with(
     pipeline = Pipeline(spark, output, settings, others)
     pipeline.warm_up()
     truth, training = split_ontology(pipeline.read(source), pipeline.settings)
-    pipeline.embed(training)
+    given = pipeline.settings
+    with same_selection(given, truth.graph) as pipeline.settings:
+        pipeline.embed(training)
+    pipeline.settings = given
     run = pipeline.run
 
     def work() -> dict[str, Any]:

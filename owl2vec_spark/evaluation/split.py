@@ -57,7 +57,7 @@ def _users_split(
 ) -> Split:
     if not getattr(settings, f"{settings.evaluate_on}_pairs"):
         raise InputError(f"A split of your own needs {settings.evaluate_on}_pairs.")
-    index = TermIndex(graph.nodes, graph.aliases, graph.prefixes)
+    index = TermIndex(graph)
     is_seed, is_candidate = np.array(graph.nodes["seed"]), set(candidates_of(graph).tolist())
     parts, negatives, unusable = {}, _NO_PAIRS, {}
     for part in ("train", "valid", "test"):

@@ -16,6 +16,7 @@ from owl2vec_spark.data.arrays import Floats, Ints, Ragged, from_matrix
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import TermIndex
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.progress import log
 from owl2vec_spark.spark.shipping import collect, to_dataframe
 from owl2vec_spark.spark.tasks import map_batches
 from owl2vec_spark.text.weighting import presence
@@ -38,7 +39,12 @@ class Lookup:
         """The terms that have a vector, and their nodes."""
         found = {term: self.terms.find(term, labels=False) for term in terms}
         usable = {term: n for term, n in found.items() if n is not None and self.rows[n] >= 0}
-        if strict and (missing := sorted(found.keys() - usable.keys())):
+        if (missing := sorted(found.keys() - usable.keys())) and not strict:
+            shown = ", ".join(map(repr, missing[:10]))
+            log.warning(
+                "%d of %d distinct terms have no vector: %s", len(missing), len(found), shown
+            )
+        elif missing:
             node = found[missing[0]]
             reason = "" if node is None else f"{self.terms.why_no_vector(node)} "
             raise self.terms.unknown(missing, f'{reason}Pass unknown="null" to get nulls instead.')

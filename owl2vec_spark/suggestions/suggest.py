@@ -18,13 +18,13 @@ from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.prediction.problem import Problem
 from owl2vec_spark.prediction.ranker.boosting import Booster
-from owl2vec_spark.prediction.ranker.cache import remembered
+from owl2vec_spark.prediction.ranker.cache import cached
 from owl2vec_spark.prediction.ranker.features import SHORTLIST
 from owl2vec_spark.prediction.ranker.ranker import Ranker, fit_booster
 from owl2vec_spark.prediction.tasks import TASKS, Task, candidates_of, positives
 from owl2vec_spark.prediction.vectors import node_vectors, reembedder
 from owl2vec_spark.progress import log
-from owl2vec_spark.runs.stages import fingerprint
+from owl2vec_spark.runs.keys import fingerprint
 from owl2vec_spark.spark.tasks import prepare
 from owl2vec_spark.storage.lists import read_records, read_rows
 from owl2vec_spark.storage.location import Location
@@ -60,7 +60,7 @@ def suggest(
     ontology does not have. With neither, every term gets suggestions.
 
     `score` is the chance that a row is right. A term that is asked about is taken to lack a link.
-    When all terms are, most lack none, and the score allows for that.
+    With no `terms`, the score also includes the chance that the term lacks one at all.
     """
     if not 1 <= top <= SHORTLIST:
         raise InputError(f"top must be from 1 to {SHORTLIST}, not {top}.")
@@ -139,10 +139,10 @@ def _suggestions(
         log.info("Fitting a ranker for %s on %s links.", task.name, f"{len(problem.positives):,}")
         return fit_booster(problem, is_new)
 
-    # It learns from vectors of its own, so the run's have no part in the key.
-    source = model.manifest["stages"]["project"]["key"]
-    key = fingerprint(model.spark, _without_files(settings), [Settings], source, is_new)
-    booster = remembered(key, fit)
+    # The files that the settings name may be gone. The stages' keys cover what they held.
+    sources = [model.manifest["stages"][name]["key"] for name in ("project", "train")]
+    key = fingerprint(model.spark, _without_files(settings), [Settings], sources, is_new)
+    booster = cached(key, fit)
     if is_new:
         embeddings = entity_vectors(graph, model.read("tokens"), settings)
         vectors = node_vectors(graph, graph, embeddings)
@@ -184,7 +184,7 @@ def _problem(model: OWL2VecModel, settings: Settings) -> Problem:
         candidates_of(graph),
         positives(graph, TASKS[settings.task]),
         np.empty((0, 2), int),
-        reembedder(ontology, graph, _without_files(settings)),
+        reembedder(ontology, graph, _without_files(settings).replace(seeds=settings.seeds)),
     )
 
 

@@ -25,19 +25,22 @@ def tree(tmp_path_factory):
 @pytest.mark.parametrize(
     ("options", "least"),
     [
-        ({"scorer": "ranker"}, 0.8),
-        ({"scorer": "ranker", "features": "vector"}, 0.2),
-        ({"scorer": "forest", "trees": 30}, 0.04),
-        ({"scorer": "forest", "trees": 30, "pairing": "subtract"}, 0.04),
-        ({"scorer": "mlp"}, 0.04),
-        ({"scorer": "logistic"}, 0.02),
+        # About three quarters of the least that four seeds gave. Chance is 0.016.
+        ({"scorer": "ranker"}, 0.85),
+        ({"scorer": "ranker", "features": "vector"}, 0.65),
+        ({"scorer": "forest", "trees": 30}, 0.5),
+        ({"scorer": "forest", "trees": 30, "pairing": "subtract"}, 0.36),
+        ({"scorer": "mlp"}, 0.47),
+        ({"scorer": "logistic"}, 0.05),
     ],
     ids=str,
 )
-def test_a_scorer_beats_chance_and_its_files_agree(spark, tree, options, least):
+def test_a_scorer_reaches_its_floor_and_its_files_agree(spark, tree, options, least):
     run = tree.parent / "run"
     metrics = o2v.evaluate(spark, tree, run, **QUICK | {"epochs": 30} | options)
-    assert metrics["mrr"] > least > 2 / 400
+    assert metrics["mrr"] > least
+    assert metrics["baselines"]["cosine"]["mrr"] > 0.12
+    assert metrics["baselines"]["lexical"]["mrr"] == pytest.approx(0.912, abs=0.001)
     assert metrics == json.loads((run / "metrics.json").read_text())
     assert [metrics["pairs"][part] for part in ("train", "valid", "test")] == [279, 40, 80]
     assert np.mean([1 / row["rank"] for row in rows(run / "ranks")]) == pytest.approx(
@@ -74,6 +77,41 @@ def test_the_corpus_is_that_of_the_training_ontology_read_from_a_file(spark, tmp
         assert rows(tmp_path / "run" / name) == rows(tmp_path / "expected" / name)
     assert len(rows(tmp_path / "run/triples")) == len(rows(tmp_path / "expected/triples"))
     assert expected.table != full.table
+
+
+@pytest.mark.parametrize("task", ["subsumption", "membership"])
+def test_a_table_of_projected_edges_is_evaluated_as_its_ontology_is(spark, example, tmp_path, task):
+    o2v.embed(spark, example, tmp_path / "full", **QUICK)
+    o2v.evaluate(spark, tmp_path / "full/edges", tmp_path / "run", task=task, **PLAIN)
+    held = {(r["head"], r["tail"]) for r in rows(tmp_path / "run/split") if r["part"] != "train"}
+    forward, reverse = {"subsumption": ("subClassOf", "superClassOf")}.get(task, ("type", "typeOf"))
+    gone = {(h, forward, t) for h, t in held} | {(t, reverse, h) for h, t in held}
+    before, after = (
+        {
+            (r["subject"], short(r["predicate"]), r["object"])
+            for r in rows(tmp_path / f"{run}/edges")
+        }
+        for run in ("full", "run")
+    )
+    assert held and gone <= before and after == before - gone
+
+
+def test_a_branch_keeps_the_terms_whose_link_to_it_is_held_out(spark, tree, tmp_path):
+    options = PLAIN | {"only_branches": "TT:00002"}
+    branch = o2v.embed(spark, tree, tmp_path / "full", **options).table["iri"]
+    o2v.evaluate(spark, tree, tmp_path / "run", **options)
+    model = o2v.OWL2VecModel.load(tmp_path / "run")
+    assert 20 < len(branch) < 300 and model.table["iri"] == branch
+    assert model.vectors.any(axis=1).all()
+    assert (model.settings.only_branches, model.settings.seeds) == (("TT:00002",), None)
+
+
+def test_a_pair_that_a_union_keeps_as_an_edge_does_not_count(spark, tmp_path):
+    (tmp_path / "test.csv").write_text(":A,:U\n:C,:U")
+    source = ontology(""":A rdfs:subClassOf :U . :C rdfs:subClassOf :U . :D rdfs:subClassOf :C .
+        :U owl:equivalentClass [ owl:unionOf ( :A :B ) ] .""")
+    o2v.evaluate(spark, source, tmp_path / "run", test_pairs=tmp_path / "test.csv", **PLAIN)
+    assert [row["rank"] is None for row in rows(tmp_path / "run/ranks")] == [True, False]
 
 
 DIAMOND = """:A rdfs:subClassOf :B, :C . :B rdfs:subClassOf :D . :E rdfs:subClassOf :D .

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays as matrices
 
 from owl2vec_spark.data.arrays import Ragged
 from owl2vec_spark.kernels.retrieval import other_words, phrase_matches
-from owl2vec_spark.prediction.ranker.knowledge import Rewordings
+from owl2vec_spark.prediction.ranker.index import Rewordings
 from owl2vec_spark.prediction.ranker.matrices import Sparse, arrays, best_of, densely, top
 
 square = matrices(np.float32, (6, 6), elements=st.sampled_from([0, 0, 1, 2, 3]))

@@ -8,7 +8,7 @@ from owl2vec_spark.cli import main
 from owl2vec_spark.data import schemas
 from owl2vec_spark.suggestions import suggest as curation
 from owl2vec_spark.suggestions.sheets import read_sheet
-from tests.samples import QUICK, iri, obo, terms
+from tests.samples import QUICK, iri, obo, ontology, short, terms
 
 TREE = terms(500)
 CUT = range(11, 500, 7)
@@ -37,7 +37,7 @@ def test_suggestions_are_never_known_circular_obsolete_or_contradictory(model):
         assert not (2 in ancestors(term) and 3 in ancestors(suggestion))
     best = {int(row["term"][-5:]): row["score"] for row in rows if row["rank"] == 1}
     lacking, whole = ([s for n, s in best.items() if (n in CUT) is cut] for cut in (True, False))
-    assert sum(lacking) / len(lacking) > 0.6 and sum(whole) / len(whole) < 0.1
+    assert sum(lacking) / len(lacking) > 0.9 and sum(whole) / len(whole) < 0.02
 
 
 def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
@@ -91,9 +91,21 @@ def test_the_command_finds_removed_parents_with_calibrated_scores(model, tmp_pat
     rows = list(csv.DictReader((tmp_path / "s.csv").open()))
     assert [row["rank"] for row in rows] == ["1", "2", "3"] * len(CUT)
     right = sum(row["suggestion"] == iri(TREE[n][1]) for n, row in zip(CUT, rows[::3], strict=True))
-    assert right > 0.8 * len(CUT)
-    assert sum(float(row["score"]) for row in rows[::3]) == pytest.approx(right, rel=0.2)
+    assert right > 0.95 * len(CUT)
+    firsts, seconds, thirds = (sum(float(row["score"]) for row in rows[at::3]) for at in range(3))
+    assert firsts == pytest.approx(right, rel=0.05)
+    assert 0 < thirds < seconds < 0.25 * len(CUT)
     assert all(row["evidence"] for row in rows)
+
+
+@pytest.mark.parametrize("size", [2, 3, 400])
+def test_a_disjointness_of_any_size_is_honoured(spark, tmp_path, size):
+    members = " ".join(f":C{n}" for n in range(size))
+    source = ontology(f"""[] a owl:AllDisjointClasses ; owl:members ( {members} ) .
+        :C0 rdfs:subClassOf :Top . :C1 rdfs:subClassOf :Top .
+        :A rdfs:subClassOf :C0 . :Sibling rdfs:subClassOf :C0 . :B rdfs:subClassOf :C1 .""")
+    rows = o2v.suggest(o2v.embed(spark, source, tmp_path, **QUICK), [":A"], top=150)
+    assert set(map(short, rows["suggestion"].to_pylist())) == {"Sibling"}
 
 
 def test_a_new_term_is_placed_by_its_text(model):

@@ -43,22 +43,32 @@ def test_the_alias_table_holds_the_weights(weights):
     assert chances == pytest.approx(np.array(weights) / sum(weights), abs=1e-6)
 
 
-def plain_pass(vectors, contexts, text, negative, alpha, frozen):
-    """word2vec's gradient, summed over four tokens at a time. Every negative is token 0."""
+def plain_pass(vectors, contexts, text, negative, noise, alpha, frozen):
+    """word2vec's expected gradient, summed over four tokens at a time."""
     for start in range(0, len(text), skipgram.BLOCK):
         moves, context_moves = np.zeros_like(vectors), np.zeros_like(contexts)
         for at, (token, before, after) in list(enumerate(text))[start : start + skipgram.BLOCK]:
             for other in {*range(at - before, at + after + 1)} - {at}:
-                for target, label, weight in [(text[other, 0], 1, 1), (0, 0, negative)]:
-                    step = (
-                        alpha
-                        * weight
-                        * (label - 1 / (1 + np.exp(-vectors[token] @ contexts[target])))
-                    )
+                negatives = [(drawn, 0, negative * chance) for drawn, chance in enumerate(noise)]
+                for target, label, weight in [(text[other, 0], 1, 1), *negatives]:
+                    chance = 1 / (1 + np.exp(-vectors[token] @ contexts[target]))
+                    step = alpha * weight * (label - chance)
                     moves[token] += step * contexts[target]
                     context_moves[target] += step * vectors[token]
         vectors[frozen:] += moves[frozen:]
         contexts[frozen:] += context_moves[frozen:]
+
+
+def moves(text, noise, size, negative, window, alpha, frozen=0):
+    """How far the kernel and the plain pass move the vectors, and then the contexts."""
+    matrices, random = [skipgram.padded(12, size) for _ in range(2)], np.random.default_rng(0)
+    for matrix in matrices:
+        matrix[:-1, :size] = random.normal(0, 0.3, (12, size))
+    before, expected = ([matrix[:-1].astype(float) for matrix in matrices] for _ in range(2))
+    plain_pass(*expected, text, negative, noise, alpha, frozen)
+    table = skipgram.alias_table(noise)
+    skipgram.train(*matrices, text, table, negative, window, alpha, alpha, frozen, np.uint64(1))
+    return [(m[:-1] - b, e - b) for m, e, b in zip(matrices, expected, before, strict=True)]
 
 
 @given(
@@ -69,25 +79,19 @@ def plain_pass(vectors, contexts, text, negative, alpha, frozen):
     st.sampled_from([0, 4]),
 )
 def test_the_kernel_follows_word2vecs_gradient(sentences, window, size, negative, frozen):
-    vectors, contexts, random = (
-        skipgram.padded(12, size),
-        skipgram.padded(12, size),
-        np.random.default_rng(0),
-    )
-    for matrix in (vectors, contexts):
-        matrix[:-1, :size] = random.normal(0, 0.3, (12, size))
-    text, noise, alpha = (
-        laid_out(sentences, window),
-        skipgram.alias_table(np.ones(1)),
-        1e-3 / (negative * window),
-    )
-    expected = vectors[:-1].astype(float), contexts[:-1].astype(float)
-    before = contexts[:-1].copy()
-    plain_pass(*expected, text, negative, alpha, frozen)
-    skipgram.train(
-        vectors, contexts, text, noise, negative, window, alpha, alpha, frozen, np.uint64(1)
-    )
-    # Within a step, the kernel sees a repeated row's earlier updates, and the plain pass does not.
-    tolerance = 2e-6 + 0.02 * np.abs(expected[1] - before).max()
-    assert np.abs(vectors[:-1] - expected[0]).max() < tolerance
-    assert np.abs(contexts[:-1] - expected[1]).max() < tolerance
+    text, alpha = laid_out(sentences, window), 1e-3 / (negative * window)
+    # Every negative is token 0, which is in no sentence.
+    for ours, plain in moves(text, np.ones(1), size, negative, window, alpha, frozen):
+        # Within a step, the kernel sees a repeated row's earlier updates. The plain pass does not.
+        tolerance = 1e-6 + 0.01 * np.abs(plain).max(axis=1, keepdims=True)
+        assert (np.abs(ours - plain) <= tolerance).all()
+
+
+@pytest.mark.parametrize("negative", [1, 8, 25])
+def test_negatives_are_drawn_afresh_by_their_weights(negative):
+    noise = np.array([0, 0, 0, 0, 0, 0, 0, 0.1, 0, 0.2, 0.3, 0.4])
+    text = laid_out([[1, 2, 3, 4]] * 1500, 1)
+    _, (ours, plain) = moves(text, noise, 16, negative, 1, 2e-5 / negative)
+    lengths = np.linalg.norm(plain, axis=1)
+    assert (lengths[[7, 9, 10, 11]] > 1e-3).all() and not lengths[[0, 5, 6, 8]].any()
+    assert (np.linalg.norm(ours - plain, axis=1) <= 0.12 * lengths).all()

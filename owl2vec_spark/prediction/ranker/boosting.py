@@ -8,7 +8,7 @@ import numpy as np
 
 from owl2vec_spark.data.arrays import Floats, Ragged
 from owl2vec_spark.prediction.ranker.calibration import Calibration
-from owl2vec_spark.prediction.ranker.lessons import Lessons, Use
+from owl2vec_spark.prediction.ranker.folds import TrainingSet, Use
 from owl2vec_spark.spark.session import cores
 
 _PARAMETERS = {
@@ -36,41 +36,41 @@ class Booster:
     calibration: Calibration | None = None
 
     @classmethod
-    def fit(cls, lessons: Lessons, seed: int) -> "Booster":
+    def fit(cls, examples: TrainingSet, seed: int) -> "Booster":
         import lightgbm
 
-        owners = Ragged.of(lessons.sizes, lessons.is_answer).owners
-        answered = np.bincount(owners, lessons.is_answer, len(lessons.sizes)) > 0
-        training, checking = (
-            answered & (lessons.uses == use) for use in (Use.TRAINING, Use.CHECKING)
+        owners = Ragged.of(examples.sizes, examples.is_answer).owners
+        answered = np.bincount(owners, examples.is_answer, len(examples.sizes)) > 0
+        training, validation = (
+            answered & (examples.uses == use) for use in (Use.TRAINING, Use.VALIDATION)
         )
-        if training.sum() < _FEWEST_SHORTLISTS or not checking.any():
+        if training.sum() < _FEWEST_SHORTLISTS or not validation.any():
             return cls()
-        priors = _prior(lessons.features[:, lessons.names.index("nominations")])
+        priors = _prior(examples.features[:, examples.names.index("nominations")])
 
         def dataset(lists: np.ndarray, **options: Any) -> Any:
-            rows, sizes = lists[owners], lessons.sizes[lists]
-            features, answers = lessons.features[rows], lessons.is_answer[rows]
+            rows, sizes = lists[owners], examples.sizes[lists]
+            features, answers = examples.features[rows], examples.is_answer[rows]
             return lightgbm.Dataset(
                 features, answers, group=sizes, init_score=priors[rows], **options
             )
 
-        examples = dataset(training)
+        train_set = dataset(training)
         trees = lightgbm.train(
             _PARAMETERS | {"seed": seed % 2**31, "num_threads": cores()},
-            examples,
+            train_set,
             _MOST_TREES,
-            [dataset(checking, reference=examples)],
+            [dataset(validation, reference=train_set)],
             callbacks=[lightgbm.early_stopping(40, verbose=False)],
         )
-        rows = (lessons.uses != Use.TRAINING)[owners]
-        spare = lessons.features[rows]
-        features = dict(zip(lessons.names, spare.T, strict=True))
+        rows = (examples.uses != Use.TRAINING)[owners]
+        spare = examples.features[rows]
+        features = dict(zip(examples.names, spare.T, strict=True))
         scores = trees.predict(spare) + priors[rows]
-        is_whole = (lessons.uses == Use.WHOLE)[owners[rows]]
+        is_intact = (examples.uses == Use.INTACT)[owners[rows]]
         return cls(
             trees,
-            Calibration.fit(scores, owners[rows], features, lessons.is_answer[rows], is_whole),
+            Calibration.fit(scores, owners[rows], features, examples.is_answer[rows], is_intact),
         )
 
     def to_json(self) -> str:

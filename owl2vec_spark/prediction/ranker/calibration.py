@@ -1,4 +1,4 @@
-"""The chances that a ranker's scores stand for."""
+"""Turning the ranker's scores into probabilities."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,12 +27,12 @@ class Calibration:
         heads: Ints,
         features: Mapping[str, Floats],
         is_answer: Ints,
-        is_whole: np.ndarray,
+        is_intact: np.ndarray,
     ) -> "Calibration":
         of_pairs, of_heads = _inputs(scores, heads, features)
-        right = _logistic(of_pairs[~is_whole], is_answer[~is_whole], np.ones((~is_whole).sum()))
+        right = _logistic(of_pairs[~is_intact], is_answer[~is_intact], np.ones((~is_intact).sum()))
         firsts = np.unique(heads, return_index=True)[1]
-        lacks = ~is_whole[firsts]
+        lacks = ~is_intact[firsts]
         if lacks.all():
             return cls(right)
         weights = np.where(

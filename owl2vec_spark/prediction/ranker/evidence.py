@@ -31,7 +31,7 @@ def _reasons(features: Mapping[str, Floats], pair: int) -> Iterator[str]:
         yield "it is another parent of the term's children"
     if value("siblings' parents") >= 0.2:
         yield "it is another parent of the term's siblings"
-    if value("minted votes") >= 0.3:
+    if value("id votes") >= 0.3:
         yield "it is the parent of terms with neighbouring ids"
     if value("label") >= 0.3:
         yield f"the labels are alike (cosine {value('label'):.2f})"

@@ -1,4 +1,4 @@
-"""A shortlist for each head, and the features of each pair on it. This runs on executors."""
+"""A shortlist for each head, and the features of each pair on it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from owl2vec_spark.data.arrays import Floats, Ints
 from owl2vec_spark.kernels.retrieval import other_words, phrase_matches
-from owl2vec_spark.prediction.ranker.knowledge import Knowledge
+from owl2vec_spark.prediction.ranker.index import Index
 from owl2vec_spark.prediction.ranker.matrices import (
     Matrix,
     Sparse,
@@ -36,24 +36,27 @@ class Shortlists(NamedTuple):
     features: dict[str, Floats]
 
 
-def shortlists(knowledge: Knowledge, heads: Ints) -> Iterator[Shortlists]:
-    step = max(1, _CELLS_IN_A_BLOCK // knowledge.structure.size)
+def shortlists(index: Index, heads: Ints) -> Iterator[Shortlists]:
+    step = max(1, _CELLS_IN_A_BLOCK // index.structure.size)
     for start in range(0, len(heads), step):
-        yield _Block(knowledge, heads[start : start + step].astype(np.int64)).shortlists()
+        yield _Block(index, heads[start : start + step].astype(np.int64)).shortlists()
 
 
 class _Block:
-    """Evidence is a matrix of heads by nodes. Each is a feature, and the `sources` nominate too."""
+    """Each kind of evidence is a matrix of heads by nodes, and gives a feature.
 
-    def __init__(self, knowledge: Knowledge, heads: Ints) -> None:
-        self.knowledge, self.heads = knowledge, heads
-        self.wording, self.structure = knowledge.wording, knowledge.structure
+    Those named in `sources` also nominate candidates for the shortlist.
+    """
+
+    def __init__(self, index: Index, heads: Ints) -> None:
+        self.index, self.heads = index, heads
+        self.texts, self.structure = index.texts, index.structure
         self.evidence: dict[str, Matrix] = {}
         self.sources: list[str] = []
         self.likeness: list[str] = []
 
     def shortlists(self) -> Shortlists:
-        groups = self.knowledge.groups
+        groups = self.index.groups
         if "text" in groups:
             self._text_evidence()
         if "graph" in groups:
@@ -83,8 +86,8 @@ class _Block:
             features |= self._graph_features(rows, tails)
         heads = self.heads[rows]
         if "ids" in groups:
-            features["same series"] = self.knowledge.series[heads] == self.knowledge.series[tails]
-            features["minted apart"] = np.where(self.knowledge.is_new[heads], 0, heads - tails)
+            features["same series"] = self.index.series[heads] == self.index.series[tails]
+            features["id distance"] = np.where(self.index.is_new[heads], 0, heads - tails)
         return Shortlists(heads, tails, features)
 
     def _add(self, name: str, matrix: Matrix, source: bool = True) -> None:
@@ -96,7 +99,7 @@ class _Block:
         matrix[np.arange(len(self.heads)), self.heads] = 0
         self._add(name, matrix)
         self.likeness.append(name)
-        self._add_votes(name, top(matrix, _NEIGHBOURS, self.knowledge.has_parent).power(4))
+        self._add_votes(name, top(matrix, _NEIGHBOURS, self.index.has_parent).power(4))
 
     def _add_votes(self, name: str, neighbours: Sparse) -> None:
         votes = normalised(neighbours, 1) @ self.structure.parents
@@ -105,34 +108,34 @@ class _Block:
         self._add(f"{name} votes above", top(votes, 5) @ self.structure.down, source=False)
 
     def _text_evidence(self) -> None:
-        knowledge, wording, heads = self.knowledge, self.wording, self.heads
-        for name, (rows, columns) in wording.spaces.items():
+        index, texts, heads = self.index, self.texts, self.heads
+        for name, (rows, columns) in texts.spaces.items():
             self._add_likeness(name, densely(rows[heads], columns))
-        for name, columns in knowledge.child_spaces.items():
-            self._add(f"{name} of children", densely(wording.spaces[name][0][heads], columns))
-        sizes = 1 + wording.labels.lengths.astype(np.float32) / 1000
+        for name, columns in index.child_spaces.items():
+            self._add(f"{name} of children", densely(texts.spaces[name][0][heads], columns))
+        sizes = 1 + texts.labels.lengths.astype(np.float32) / 1000
         covers = {
-            "label": wording.label_words,
-            "names": wording.name_words,
-            "text": wording.all_words,
+            "label": texts.label_words,
+            "names": texts.name_words,
+            "text": texts.all_words,
         }
         for name, words in covers.items():
-            covered = densely(words[heads], wording.label_shares)
+            covered = densely(words[heads], texts.label_shares)
             covered[np.arange(len(heads)), heads] = 0
             # Of two labels that are covered alike, the longer is the likelier parent.
             covered *= sizes
             self._add(f"covered by {name}", covered)
         self.likeness.append("covered by names")
-        self._add("word votes", densely(wording.label_words[heads], knowledge.word_parents))
-        self._add("rewording", knowledge.rewordings["parent"].of_all(heads))
+        self._add("word votes", densely(texts.label_words[heads], index.word_parents))
+        self._add("rewording", index.rewordings["parent"].of_all(heads))
         self._add("reworded parents", top(self.evidence["rewording"], 10) @ self.structure.up)
         self._add("covered parents", top(self.evidence["covered by names"], 5) @ self.structure.up)
 
     def _vector_evidence(self) -> None:
-        for name, vectors in self.knowledge.vectors.items():
+        for name, vectors in self.index.vectors.items():
             own = vectors[self.heads]
             self._add_likeness(f"{name} cosine", own @ vectors.T)
-            self._add(f"{name} of children", own @ self.knowledge.child_vectors[name].T)
+            self._add(f"{name} of children", own @ self.index.child_vectors[name].T)
 
     def _graph_evidence(self) -> None:
         structure, heads = self.structure, self.heads
@@ -182,13 +185,13 @@ class _Block:
 
     def _id_evidence(self) -> None:
         """Terms that were added together have neighbouring ids, and often the same parents."""
-        minted = self.knowledge.minted_with(self.heads)
-        self._add_votes("minted", minted)
-        self._add("minted weight", minted @ self.structure.parents, source=False)
+        neighbours = self.index.id_neighbours(self.heads)
+        self._add_votes("id", neighbours)
+        self._add("id weight", neighbours @ self.structure.parents, source=False)
 
     def _nominate(self) -> Sparse:
         """Reciprocal rank fusion of the sources. The commonest parents fill what room is left."""
-        allowed, shape = self.knowledge.is_candidate, (len(self.heads), self.structure.size)
+        allowed, shape = self.index.is_candidate, (len(self.heads), self.structure.size)
         popularity = (1 + self.structure.children.getnnz(axis=1)).astype(np.float32)
         popular = top(popularity[None], SHORTLIST, allowed)[np.zeros(shape[0], int)]
         parts = [(popular, 0.1)] + [
@@ -208,15 +211,15 @@ class _Block:
         return top(fused, SHORTLIST)
 
     def _text_features(self, rows: Ints, tails: Ints) -> dict[str, Floats]:
-        knowledge, wording, heads = self.knowledge, self.wording, self.heads[rows]
+        index, texts, heads = self.index, self.texts, self.heads[rows]
         features: dict[str, np.ndarray] = {}
-        texts = {
-            "label": wording.labels,
-            "synonyms": wording.synonyms,
-            "definition": wording.definitions,
+        sources = {
+            "label": texts.labels,
+            "synonyms": texts.synonyms,
+            "definition": texts.definitions,
         }
-        for name, text in texts.items():
-            matches = phrase_matches(*text, *wording.labels, heads, tails)
+        for name, text in sources.items():
+            matches = phrase_matches(*text, *texts.labels, heads, tails)
             parts = ("share", "start", "end", "rest")
             features |= {
                 f"phrase in {name} {part}": row for part, row in zip(parts, matches, strict=True)
@@ -224,23 +227,21 @@ class _Block:
             features[f"head's {name} length"] = text.lengths[heads]
             features[f"tail's {name} length"] = text.lengths[tails]
         features["tail's text has the head"] = phrase_matches(
-            *wording.definitions, *wording.labels, tails, heads
+            *texts.definitions, *texts.labels, tails, heads
         )[0]
         profiles = {
-            "usual": densely(wording.label_words[self.heads], knowledge.word_successors),
-            "in text": wording.all_words[self.heads].toarray(),
-            "in ancestors": binary(
-                self.structure.known[self.heads] @ wording.label_words
-            ).toarray(),
+            "usual": densely(texts.label_words[self.heads], index.word_successors),
+            "in text": texts.all_words[self.heads].toarray(),
+            "in ancestors": binary(self.structure.known[self.heads] @ texts.label_words).toarray(),
         }
-        labels = arrays(wording.weighted_labels)
+        labels = arrays(texts.weighted_labels)
         for name, profile in profiles.items():
             count, weight, least, mean = other_words(labels, profile, rows, heads, tails)
             features |= {f"new words {name} least": least, f"new words {name} mean": mean}
         dropped = other_words(labels, profile, rows, tails, heads)
         features |= {"new words": count, "rarest new word": weight}
         features |= {"dropped words": dropped[0], "rarest dropped word": dropped[1]}
-        for name, rewordings in knowledge.rewordings.items():
+        for name, rewordings in index.rewordings.items():
             features[f"{name} rewording"] = rewordings.between(heads, tails)
             features[f"{name} rewording reversed"] = rewordings.between(tails, heads)
         return features

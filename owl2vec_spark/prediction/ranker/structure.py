@@ -1,4 +1,4 @@
-"""What the ranker knows of the links that it is allowed to see."""
+"""The links that the ranker may see, as sparse matrices."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,16 +73,21 @@ class Structure:
 
     def are_disjoint(self, heads: Ints, tails: Ints) -> np.ndarray:
         """Whether the link would put a head below two classes that can share no instance."""
-        excluded, inside = self._exclusions
-        return excluded[heads].multiply(inside[tails]).getnnz(axis=1) > 0
+        of_heads, of_tails, sets = self._disjoint_ancestors
+        of_heads, of_tails = of_heads[heads], of_tails[tails]
+        # The pairs of their ancestors that share a set, less those that are one class twice.
+        together = (of_heads @ sets).multiply(of_tails @ sets).sum(axis=1)
+        return np.asarray(together).ravel() > of_heads.multiply(of_tails) @ sets.getnnz(axis=1)
 
     @cached_property
-    def _exclusions(self) -> tuple[Sparse, Sparse]:
-        disjoint = self._matrix("disjoint")
-        disjoint = disjoint + transposed(disjoint)
-        named = np.flatnonzero(disjoint.getnnz(axis=1))
+    def _disjoint_ancestors(self) -> tuple[Sparse, Sparse, Sparse]:
+        """Of the classes in disjoint sets: a head's ancestors, a tail's, and each one's sets."""
+        members, numbers = hierarchy.disjoint_sets(self.links).T
+        classes, rows = np.unique(members, return_inverse=True)
+        shape = (len(classes), numbers.max(initial=0) + 1)
+        sets = Sparse((np.ones(len(rows), np.int64), (rows, numbers)), shape)
         own = self.above if self.task.head_kind == "class" else self.known
-        return own @ disjoint[:, named], self.above[:, named]
+        return own[:, classes], self.above[:, classes], sets
 
     @cached_property
     def fillers(self) -> Sparse:

@@ -1,4 +1,4 @@
-"""What the ranker knows of each entity's text."""
+"""Each entity's label, synonyms and definitions, as word stems and TF-IDF matrices."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ _COMMON = 4000
 
 
 @dataclass(frozen=True)
-class Wording:
+class Texts:
     """Lists of word stems, a list for each node."""
 
     stems: pa.Array
@@ -31,7 +31,7 @@ class Wording:
     definitions: Ragged  # definitions first, then comments and other text
 
     @classmethod
-    def of(cls, graph: OntologyGraph) -> "Wording":
+    def of(cls, graph: OntologyGraph) -> "Texts":
         lexicon = Lexicon.of(graph, "scientific")
         singular = pc.replace_substring_regex(lexicon.words, r"^(..+)ies$", r"\1y")
         stems = pc.replace_substring_regex(singular, r"^(..+[^su])s$", r"\1").dictionary_encode()

@@ -1,4 +1,4 @@
-"""The ranker's training data: links that it hides from itself, and shortlists for their heads."""
+"""The ranker's training examples: folds of hidden links, and shortlists for their heads."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -12,11 +12,13 @@ import pyarrow.compute as pc
 from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.arrays import Floats, Ints, contiguous, offsets
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.prediction.holdout import links_without
 from owl2vec_spark.prediction.problem import Problem
 from owl2vec_spark.prediction.ranker.features import shortlists
-from owl2vec_spark.prediction.ranker.knowledge import Knowledge
+from owl2vec_spark.prediction.ranker.index import Index
 from owl2vec_spark.prediction.ranker.matrices import Sparse, at
 from owl2vec_spark.prediction.ranker.structure import Structure
+from owl2vec_spark.prediction.tasks import Task
 from owl2vec_spark.spark.shipping import collect
 from owl2vec_spark.spark.tasks import distribute
 
@@ -25,9 +27,9 @@ from owl2vec_spark.spark.tasks import distribute
 _FOLDS, _FOLDS_TO_AN_EMBEDDING = 10, 4
 _MOST_PAIRS = 24_000
 _ENOUGH_PAIRS = 5_000
-# One head in this many is set aside for checking.
+# One head in this many is set aside for validation.
 _SET_ASIDE = 10
-_MOST_WHOLE = 600
+_MOST_INTACT = 600
 # The best-nominated candidates are the hard negatives. Of the rest, one in this many is kept.
 _HARD, _EASY = 30, 4
 # The features are a gigabyte for GO, and mostly zeros. They cross the JVM compressed, by column.
@@ -45,11 +47,11 @@ class Use(IntEnum):
     """What a shortlist is for."""
 
     TRAINING = 1
-    CHECKING = 2  # stops the boosting, and calibrates its scores
-    WHOLE = 3  # its head lost no link, so it shows what a term that lacks none looks like
+    VALIDATION = 2  # stops the boosting, and calibrates its scores
+    INTACT = 3  # its head lost no link: a negative example for the chance that a term lacks one
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     names: list[str]
     features: Floats  # (pairs, names)
     is_answer: Ints
@@ -58,20 +60,20 @@ class Lessons(NamedTuple):
 
 
 class Fold(NamedTuple):
-    knowledge: Knowledge
+    index: Index
     hidden: Ints  # pairs
     heads: Ints
     uses: Ints  # of each head
 
 
-def make_lessons(problem: Problem, new_terms: bool) -> Lessons:
+def training_set(problem: Problem, new_terms: bool) -> TrainingSet:
     """With `new_terms`, whole leaves are hidden but for their label and definition."""
     settings, size = problem.settings, problem.graph.nodes.num_rows
     truth = Structure(problem.graph.links, size, problem.task).known
     tables = [_ROWS.empty_table()]
     for folds in _embedded_folds(problem, new_terms):
         frame = distribute(
-            problem.spark, _study, (folds, truth), len(folds), _ROWS, settings.partitions
+            problem.spark, _fold_examples, (folds, truth), len(folds), _ROWS, settings.partitions
         )
         tables.append(collect(frame, _ROWS).sort_by("item"))
     blocks = pa.concat_tables(tables)
@@ -83,7 +85,7 @@ def make_lessons(problem: Problem, new_terms: bool) -> Lessons:
         block[:] = np.frombuffer(columns, np.float32).reshape(block.T.shape).T
     starts = np.flatnonzero(rows[:, -1])
     is_answer, uses = rows[:, -2].astype(np.int64), rows[starts, -1].astype(np.int64)
-    return Lessons(names, rows[:, :-2], is_answer, np.diff(starts, append=len(rows)), uses)
+    return TrainingSet(names, rows[:, :-2], is_answer, np.diff(starts, append=len(rows)), uses)
 
 
 def _embedded_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
@@ -95,48 +97,43 @@ def _embedded_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
     else:
         draws = random.permutation(len(pairs))
     count = max(_FOLDS, len(pairs) * _FOLDS_TO_AN_EMBEDDING // _MOST_PAIRS)
-    studied = 0
+    used = 0
     for first in range(0, count, _FOLDS_TO_AN_EMBEDDING):
         numbers = range(first, first + _FOLDS_TO_AN_EMBEDDING)
         parts = [part for n in numbers if len(part := pairs[draws % count == n])]
-        if studied >= _ENOUGH_PAIRS:
+        if used >= _ENOUGH_PAIRS:
             return
         if not parts:
             continue
         hidden = np.concatenate(parts)
-        studied += len(hidden)
+        used += len(hidden)
         vectors = (
             problem.vectors_without(hidden) if "vector" in settings.features else problem.vectors
         )
         folds: list[Fold] = []
         for part in parts:
             new = np.unique(part[:, 0]) if new_terms else part[:0, 0]
-            seen = _hiding(graph, part, new, problem.task.via)
-            knowledge = Knowledge.of(
+            seen = fold_graph(graph, part, new, problem.task)
+            index = Index.of(
                 seen, problem.task, vectors, problem.candidates, settings.features, new
             )
             if folds and not new_terms:
-                shared = folds[0].knowledge
-                knowledge = dataclasses.replace(
-                    knowledge, wording=shared.wording, vectors=shared.vectors
-                )
+                shared = folds[0].index
+                index = dataclasses.replace(index, texts=shared.texts, vectors=shared.vectors)
             lacking = random.permutation(np.unique(part[:, 0]))
             others = random.permutation(np.setdiff1d(pairs[:, 0], lacking))
-            whole = others[: 0 if new_terms else min(len(lacking), _MOST_WHOLE)]
-            uses = np.repeat([Use.TRAINING, Use.WHOLE], [len(lacking), len(whole)])
-            uses[: len(lacking) : _SET_ASIDE] = Use.CHECKING
-            folds.append(Fold(knowledge, part, np.concatenate([lacking, whole]), uses))
+            intact = others[: 0 if new_terms else min(len(lacking), _MOST_INTACT)]
+            uses = np.repeat([Use.TRAINING, Use.INTACT], [len(lacking), len(intact)])
+            uses[: len(lacking) : _SET_ASIDE] = Use.VALIDATION
+            folds.append(Fold(index, part, np.concatenate([lacking, intact]), uses))
         yield folds
 
 
-def _hiding(graph: OntologyGraph, pairs: Ints, new: Ints, via: str) -> OntologyGraph:
-    ends = hierarchy.ends(graph.links)
-    hidden = np.isin(hierarchy.keys(ends), hierarchy.keys(pairs)) & np.array(
-        pc.equal(graph.links["via"], via)
-    )
-    seen = dataclasses.replace(
-        graph, links=graph.links.filter(~hidden & ~np.isin(ends, new).any(axis=1))
-    )
+def fold_graph(graph: OntologyGraph, pairs: Ints, new: Ints, task: Task) -> OntologyGraph:
+    """The graph of a fold: without some pairs' links, and with only the text of `new` nodes."""
+    links = links_without(graph, pairs, task)
+    links = links.filter(~np.isin(hierarchy.ends(links), new).any(axis=1))
+    seen = dataclasses.replace(graph, links=links)
     if not len(new):
         seen.lexicons.update(graph.lexicons)
         return seen
@@ -149,15 +146,15 @@ def _hiding(graph: OntologyGraph, pairs: Ints, new: Ints, via: str) -> OntologyG
     return dataclasses.replace(seen, annotations=graph.annotations.filter(kept))
 
 
-def _study(payload: tuple[list[Fold], Sparse], item: int) -> Iterator[pa.RecordBatch]:
+def _fold_examples(payload: tuple[list[Fold], Sparse], item: int) -> Iterator[pa.RecordBatch]:
     """Rows of features, then whether the pair is an answer, then the use of a list that begins."""
     folds, truth = payload
-    knowledge, hidden, heads, uses = folds[item]
-    use_of = np.zeros(knowledge.structure.size, int)
+    index, hidden, heads, uses = folds[item]
+    use_of = np.zeros(index.structure.size, int)
     use_of[heads] = uses
     # A copy, so that the tables cached for this fold are freed with it.
-    knowledge = dataclasses.replace(knowledge, structure=dataclasses.replace(knowledge.structure))
-    for owners, tails, features in shortlists(knowledge, np.sort(heads)):
+    index = dataclasses.replace(index, structure=dataclasses.replace(index.structure))
+    for owners, tails, features in shortlists(index, np.sort(heads)):
         is_answer = np.isin(owners << 32 | tails, hierarchy.keys(hidden))
         # A shortlist is in the order of nomination.
         places = np.arange(len(owners)) - np.searchsorted(owners, owners)

@@ -1,4 +1,4 @@
-"""All that the ranker may consult, and the tables that join text, links and vectors."""
+"""The index that features are computed from: text, links, vectors, and tables that join them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,18 +13,18 @@ from owl2vec_spark.kernels.retrieval import difference_counts
 from owl2vec_spark.prediction.problem import NodeVectors
 from owl2vec_spark.prediction.ranker.matrices import Sparse, binary, top, transposed
 from owl2vec_spark.prediction.ranker.structure import Structure
-from owl2vec_spark.prediction.ranker.wording import Wording
+from owl2vec_spark.prediction.ranker.texts import Texts
 from owl2vec_spark.prediction.tasks import Task
 from owl2vec_spark.text.weighting import centred, normalised
 
-_MINTED_TOGETHER = 8
+_ID_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """It travels bare. Each task works out the cached tables for itself."""
+class Index:
+    """One ontology, as the ranker reads it. The derived tables are computed at first use."""
 
-    wording: Wording
+    texts: Texts
     structure: Structure
     vectors: dict[str, Floats]
     is_candidate: np.ndarray
@@ -41,13 +41,13 @@ class Knowledge:
         candidates: Ints,
         groups: tuple[str, ...],
         new: Ints,
-    ) -> "Knowledge":
+    ) -> "Index":
         size = graph.nodes.num_rows
         is_new, is_candidate = (np.isin(np.arange(size), nodes) for nodes in (new, candidates))
         stems = pc.replace_substring_regex(graph.nodes["name"], r"\d+$", "").dictionary_encode()
         spaces = {"words": vectors.word, "iris": vectors.iri * ~is_new[:, None]}
         return cls(
-            Wording.of(graph),
+            Texts.of(graph),
             Structure(graph.links, size, task),
             {name: centred(matrix) for name, matrix in spaces.items() if "vector" in groups},
             is_candidate & ~is_new,
@@ -63,7 +63,7 @@ class Knowledge:
     @cached_property
     def child_spaces(self) -> dict[str, Sparse]:
         """Words by nodes: the direction of the text of a node's children."""
-        rows = {name: self.wording.spaces[name][0] for name in ("label", "text")}
+        rows = {name: self.texts.spaces[name][0] for name in ("label", "text")}
         means = {name: normalised(self.structure.mean_child @ m) for name, m in rows.items()}
         return {name: transposed(top(mean, 100)) for name, mean in means.items()}
 
@@ -74,7 +74,7 @@ class Knowledge:
     @cached_property
     def word_parents(self) -> Sparse:
         """Words by nodes: the share of the labels with a word that have that parent."""
-        words = transposed(self.wording.label_words)
+        words = transposed(self.texts.label_words)
         return (
             sparse.diags(1 / (words @ self.has_parent + 1).astype("f4"))
             @ words
@@ -84,7 +84,7 @@ class Knowledge:
     @cached_property
     def word_successors(self) -> Sparse:
         """Words by words: how often a word in a child's label brings a new one into a parent's."""
-        words = self.wording.label_words
+        words = self.texts.label_words
         added = binary(self.structure.parents @ words) > words
         own = transposed(words)
         return sparse.diags(1 / (own @ self.has_parent + 1).astype("f4")) @ own @ binary(added)
@@ -96,13 +96,13 @@ class Knowledge:
             "ancestor": self.structure.known,
             "relation": self.structure.fillers,
         }
-        return {name: Rewordings(self.wording.hashes, matrix) for name, matrix in links.items()}
+        return {name: Rewordings(self.texts.hashes, matrix) for name, matrix in links.items()}
 
-    def minted_with(self, heads: Ints) -> Sparse:
+    def id_neighbours(self, heads: Ints) -> Sparse:
         """The nodes with a parent whose IRIs come just before and after each head's."""
         placed = np.flatnonzero(self.has_parent)
         shape = (len(heads), len(self.series))
-        steps = np.arange(1, _MINTED_TOGETHER + 1)
+        steps = np.arange(1, _ID_NEIGHBOURS + 1)
         before = np.searchsorted(placed, heads)[:, None] - steps
         after = np.searchsorted(placed, heads, "right")[:, None] + steps - 1
         places = np.hstack([before, after])
