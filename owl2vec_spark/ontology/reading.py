@@ -48,6 +48,7 @@ from owl2vec_spark.ontology.sources import (
 from owl2vec_spark.ontology.syntaxes import readers as syntaxes
 from owl2vec_spark.ontology.terms import normalise
 from owl2vec_spark.progress import log
+from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.spark.shipping import is_local
 from owl2vec_spark.storage.location import Location
@@ -58,7 +59,12 @@ _PLACE = (str, os.PathLike, Location)
 
 
 def read_ontology(
-    spark: Session, source: Any, *, format: str | None = None, imports: str = "local"
+    spark: Session,
+    source: Any,
+    *,
+    format: str | None = None,
+    imports: str = "local",
+    flow: Flow | None = None,
 ) -> Ontology:
     """Read an ontology, or several as one.
 
