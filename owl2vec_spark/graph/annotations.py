@@ -1,6 +1,7 @@
 """Labels, synonyms and other text, chosen among an ontology's literals."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -9,51 +10,36 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.namespaces import (
-    DC,
     DCTERMS,
     OBO,
     OBO_IN_OWL,
     OWL,
     RDF,
     RDFS,
-    SKOS,
+    SUBCLASS_OF,
     TYPE,
     XSD,
     contract,
     expand,
 )
-from owl2vec_spark.graph.expressions import LITERAL, Triple
-from owl2vec_spark.text.tokenizers import name_as_label
+from owl2vec_spark.graph.expressions import LITERAL, Triple, is_named
+from owl2vec_spark.graph.limits import capped_pairs
+from owl2vec_spark.graph.roles import Roles
+from owl2vec_spark.graph.statements import Statements
+from owl2vec_spark.graph.vocabulary import (
+    ANNOTATION_CLASSES,
+    BUILT_IN,
+    DECLARATIONS,
+    OBSOLETE_CLASS,
+    OBSOLETE_PARENTS,
+    SKOS_XL,
+)
 
-_LABELS = (RDFS + "label", SKOS + "prefLabel", OBO + "IAO_0000111")
-_EXACT_SYNONYMS = (SKOS + "altLabel", OBO + "IAO_0000118", OBO_IN_OWL + "hasExactSynonym")
-_SYNONYMS = (*_EXACT_SYNONYMS, SKOS + "hiddenLabel")
-_DEFINITIONS = (
-    OBO + "IAO_0000115",
-    SKOS + "definition",
-    DC + "description",
-    DCTERMS + "description",
-)
 _REPLACED_BY = (OBO + "IAO_0100001", DCTERMS + "isReplacedBy", OBO_IN_OWL + "replacedBy")
-# Curation status, term editor, definition source, obsolescence reason, tracker item, term
-# requester, imported from, and axiom id: ontologies often use these without their labels.
-_BOOKKEEPING = {
-    f"{OBO}IAO_{number:07}" for number in (114, 117, 119, 231, 233, 234, 412, 10000, 100001)
-}
-# Whole words in a property's name or label that mark identifiers, dates, authors or references.
-_NOT_TEXT = re.compile(
-    r"\b(ids?|identifier|uri|iri|url|xref|dbxref|cross reference|see also|match|defined by|source"
-    r"|namespace|subset|shorthand|notation|consider|replaced|deprecated|version|date|created"
-    r"|modified|issued|creator|contributor|author|publisher|rights|licen[cs]e|homepage|image"
-    r"|status|citation|smiles|inchi|inchikey|(editor|curator|by)$)\b"
-)
-_STRING_TYPES = (
-    XSD + "string",
-    RDF + "langString",
-    RDF + "PlainLiteral",
-    RDF + "HTML",
-    RDFS + "Literal",
-)
+# A literal of any other datatype may be text: ontologies define their own, for markup.
+_NOT_STRINGS = f"^({XSD}|{OWL})|#(JSON|wktLiteral|gmlLiteral|geoJSONLiteral)$"
+_STRINGS = [XSD + name for name in ("string", "normalizedString", "token", "Name", "NCName")]
+_HOLD_TEXT = (SKOS_XL + "literalForm", RDFS + "label", RDF + "value")
 # A web address or CURIE, or anything without a letter.
 _NOT_WORDS = r"^\s*([A-Za-z][\w.+-]*:[^\s]+|\d{4}-\d\d-\d\dT\S*|\PL*)\s*$"
 
@@ -61,13 +47,12 @@ _NOT_WORDS = r"^\s*([A-Za-z][\w.+-]*:[^\s]+|\d{4}-\d\d-\d\dT\S*|\PL*)\s*$"
 class Annotations:
     """Reads the literals of named subjects (schemas.TRIPLES)."""
 
-    def __init__(self, literals: pa.Table, settings: Settings, prefixes: Mapping[str, str]) -> None:
+    def __init__(
+        self, literals: pa.Table, roles: Roles, settings: Settings, prefixes: Mapping[str, str]
+    ) -> None:
         self._literals, self._settings, self._prefixes = literals, settings, prefixes
-        self._label_properties = [*self._expanded(settings.label_properties), *_LABELS]
+        self._roles, self._label_properties = roles, roles.labels
         self.labels = self._choose_labels()
-
-    def _expanded(self, names: Iterable[str]) -> list[str]:
-        return [expand(name, self._prefixes) for name in names]
 
     def _with(self, *predicates: str) -> pa.Table:
         wanted = pa.array(predicates, pa.string())
@@ -104,7 +89,7 @@ class Annotations:
         firsts = pc.index_in(rows["subject"].unique(), rows["subject"].combine_chunks())
         return rows.take(firsts)
 
-    def texts(self, not_text: set[str]) -> pa.Table:
+    def texts(self, data_properties: set[str], excluded: frozenset[str]) -> pa.Table:
         """Subject, predicate, object and role of each label, synonym, definition and other text.
 
         Text in another language is left out, unless the subject's label is in that language too.
@@ -112,7 +97,9 @@ class Annotations:
         predicates = self._literals["predicate"].unique()
         names = self.labels["object"].take(pc.index_in(predicates, self.labels["subject"]))
         roles = [
-            None if predicate in not_text else self._role(predicate, name or "")
+            None
+            if predicate in excluded
+            else self._roles.of(predicate, name or "", data_properties)
             for predicate, name in zip(predicates.to_pylist(), names.to_pylist(), strict=True)
         ]
         role = pa.array(roles, pa.string()).take(
@@ -123,34 +110,27 @@ class Annotations:
         label_tags = _tags(self.labels).take(pc.index_in(rows["subject"], self.labels["subject"]))
         like_label = pc.fill_null(pc.equal(_family(_tags(rows)), _family(label_tags)), False)
         keep = (self._language_rank(rows) < 3) | np.array(like_label)
-        keep &= np.array(pc.is_in(rows["datatype"], pa.array(_STRING_TYPES)))
+        datatypes = rows["datatype"].unique().to_pylist()
+        strings = [
+            name for name in datatypes if name in _STRINGS or not re.search(_NOT_STRINGS, name)
+        ]
+        keep &= np.array(pc.is_in(rows["datatype"], pa.array(strings, pa.string())))
         keep &= ~np.array(pc.match_substring_regex(rows["object"], _NOT_WORDS))
-        rows = rows.filter(keep).select(["subject", "predicate", "object", "role"])
-        exact = pa.array([*self._label_properties, *_EXACT_SYNONYMS])
-        return rows.append_column("exact", pc.is_in(rows["predicate"], exact))
-
-    def _role(self, predicate: str, label: str) -> str | None:
-        synonyms = [*self._label_properties, *_SYNONYMS]
-        if predicate in synonyms + self._expanded(self._settings.synonym_properties):
-            return "synonym"
-        if predicate in self._expanded(self._settings.text_properties):
-            return "text"
-        names = [name_as_label(predicate).lower(), label.lower().replace("_", " ")]
-        if predicate in _BOOKKEEPING or any(_NOT_TEXT.search(name) for name in names):
-            return None
-        if any("synonym" in name for name in names):
-            return "synonym"
-        defines = predicate in _DEFINITIONS or {"definition", "has definition"} & set(names)
-        return "definition" if defines else "text"
+        rows = rows.filter(keep)
+        exact = pc.is_in(rows["role"], pa.array(["label", "exact"]))
+        role = pc.if_else(exact, "synonym", rows["role"])
+        return rows.select([0, 1, 2]).append_column("role", role).append_column("exact", exact)
 
     def all_as_edges(self) -> Iterator[Triple]:
-        return as_edges(self._literals)
+        return (edge for edge in as_edges(self._literals) if is_named(edge[0]))
 
     def deprecated(self, triples: Iterable[Triple]) -> set[str]:
         flagged = self.values(OWL + "deprecated")
-        return {name for name, value in flagged if value.strip().lower() in ("true", "1")} | {
-            s for s, p, o in triples if o == OWL + "DeprecatedClass" and p == TYPE
-        }
+        return (
+            {name for name, value in flagged if value.strip().lower() in ("true", "1")}
+            | {s for s, p, o in triples if o in OBSOLETE_PARENTS and p in (TYPE, SUBCLASS_OF)}
+            | {OBSOLETE_CLASS}
+        )
 
     def aliases(self, triples: Iterable[Triple]) -> set[tuple[str, str, str]]:
         """(alias, IRI, relation), as in schemas.ALIASES."""
@@ -163,6 +143,37 @@ class Annotations:
             if iri != expand(value, self._prefixes) and value != contract(iri, self._prefixes):
                 found.add((value, iri, "id"))
         return found
+
+
+def text_nodes(
+    statements: Statements, roles: Roles, schema: set[str], counts: Counter[str]
+) -> tuple[pa.Table, set[str]]:
+    """Texts that stand in nodes of their own, as literals of their users, and those nodes."""
+    triples, indirect = statements.triples, set(roles.indirect)
+    users, held = defaultdict(list), defaultdict(list)
+    for s, p, o in triples:
+        if p in indirect and is_named(s) and not o.startswith(LITERAL):
+            users[o].append((s, p))
+    rows = statements.literals
+    rows = rows.filter(pc.is_in(rows["predicate"], pa.array(_HOLD_TEXT)))
+    parts = set(rows["subject"].filter(pc.equal(rows["predicate"], _HOLD_TEXT[0])).to_pylist())
+    rows = rows.filter(pc.is_in(rows["subject"], pa.array(list(users), pa.string())))
+    for node, _, text, datatype, language in zip(*rows.to_pydict().values(), strict=True):
+        held[node].append((text, datatype, language or ""))
+    typed = {
+        s for s, p, o in triples if p == TYPE and (o in DECLARATIONS or not o.startswith(BUILT_IN))
+    }
+    parts |= {s for s, p, o in triples if p == TYPE and o in ANNOTATION_CLASSES}
+    parts = (parts | (held.keys() - typed)) - schema
+    copies = [
+        dict(zip(rows.column_names, (*user, text, datatype, language or None), strict=True))
+        for node, texts in held.items()
+        if node in parts
+        for user, (text, datatype, language) in capped_pairs(
+            users[node], texts, counts, "capped_texts"
+        )
+    ]
+    return pa.Table.from_pylist(copies, rows.schema), parts
 
 
 def as_edges(rows: pa.Table) -> Iterator[Triple]:

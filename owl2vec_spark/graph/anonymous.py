@@ -1,7 +1,7 @@
 """Names for anonymous individuals that depend on neither the parser nor the run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from owl2vec_spark.graph.expressions import BLANK, Triple, hashed
 
@@ -9,17 +9,41 @@ _ROUNDS = 8
 
 
 def name_anonymous(triples: Iterable[Triple], expressions: Container[str]) -> dict[str, str]:
-    """A distinct name for each blank node that is not an expression.
+    """A distinct name for each blank node that is not an expression."""
+    names: dict[str, str] = {}
+    twins: Counter[str] = Counter()
+    for shape, members in shapes(triples, expressions):
+        names |= {
+            node: hashed(shape, str(twins[shape]), str(at)) for at, node in enumerate(members)
+        }
+        twins[shape] += 1
+    return names
 
-    Colour refinement tells nodes apart by their surroundings. Those that stay alike are numbered
-    in the order of a traversal, so that twin structures keep their own members together.
-    """
-    around: dict[str, list[tuple[str, str]]] = defaultdict(list)
+
+def shapes(
+    triples: Iterable[Triple], expressions: Container[str]
+) -> Iterator[tuple[str, list[str]]]:
+    """For each connected group of anonymous individuals, a hash of its shape and its members."""
+    around: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for subject, predicate, value in triples:
         if subject.startswith(BLANK) and subject not in expressions:
-            around[subject].append((">" + predicate, value))
+            around[subject].add((">" + predicate, value))
         if value.startswith(BLANK) and value not in expressions:
-            around[value].append(("<" + predicate, subject))
+            around[value].add(("<" + predicate, subject))
+    for first in sorted(around):
+        group, pending = {}, [first]
+        while pending:
+            if (node := pending.pop()) in around:
+                group[node] = around.pop(node)
+                pending.extend(other for _, other in group[node])
+        if group:
+            yield _shape(group)
+
+
+def _shape(around: dict[str, set[tuple[str, str]]]) -> tuple[str, list[str]]:
+    """Colour refinement tells nodes apart by their surroundings. Those that stay alike are put in
+    the order of a traversal, so that twin structures keep their own members together.
+    """
     colours = dict.fromkeys(around, BLANK)
 
     def colour(node: str) -> str:
@@ -28,20 +52,18 @@ def name_anonymous(triples: Iterable[Triple], expressions: Container[str]) -> di
     for _ in range(_ROUNDS):
         told_apart = len(set(colours.values()))
         colours = {
-            node: hashed(colours[node], *sorted(edge + colour(other) for edge, other in set(edges)))
+            node: hashed(colours[node], *sorted(edge + colour(other) for edge, other in edges))
             for node, edges in around.items()
         }
         if len(set(colours.values())) in (told_apart, len(colours)):
             break
 
-    names: dict[str, str] = {}
-    used: Counter[str] = Counter()
-    pending = sorted(around, key=colour)
+    members: dict[str, None] = {}
+    pending = [min(around, key=lambda node: (colours[node], node))]
     while pending:
         node = pending.pop()
-        if node in around and node not in names:
-            names[node] = hashed(colours[node], str(used[colours[node]]))
-            used[colours[node]] += 1
-            neighbours = sorted(around[node], key=lambda pair: (pair[0], colour(pair[1])))
-            pending.extend(other for _, other in neighbours)
-    return names
+        if node in around and node not in members:
+            members[node] = None
+            neighbours = sorted((edge, colour(other), other) for edge, other in around[node])
+            pending.extend(other for _, _, other in neighbours)
+    return hashed(*sorted(colours.values())), list(members)

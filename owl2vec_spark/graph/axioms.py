@@ -1,5 +1,6 @@
 """An ontology's logical axioms and entities, read back from RDF."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from owl2vec_spark.graph.vocabulary import (
     CHARACTERISTICS,
     DECLARATIONS,
     SKOS_RELATIONS,
+    WEB_LINKS,
 )
 
 # The kind of axiom, then its terms.
@@ -45,6 +47,10 @@ _GROUPS = {
     OWL + "AllDisjointProperties": "DisjointProperties",
     OWL + "AllDifferent": "DifferentIndividuals",
 }
+_DOCUMENT = re.compile(
+    r"^(mailto|tel):|^(https?|ftp)://[^#]*\.(html?|pdf|png|jpe?g|gif|svg|webp|tiff?)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -173,13 +179,16 @@ def _assertions(found: Axioms, triples: list[Triple], projected: bool) -> list[T
     schema = found.classes | logical | declared["annotation property"]
 
     def is_assertion(subject: str, predicate: str, value: str) -> bool:
-        if projected or predicate in logical:
+        if projected or (
+            predicate in logical and (predicate not in WEB_LINKS or value.startswith(LITERAL))
+        ):
             return True
         if predicate in declared["annotation property"] or value.startswith(LITERAL):
             return False
         if predicate.startswith(ANNOTATION_NAMESPACES):
             return False
         # An undeclared property of a class is a link to a web page unless it reaches an entity.
-        return subject not in schema or value in found.classes or value in found.individuals
+        is_link = subject in schema or predicate in WEB_LINKS or _DOCUMENT.search(value)
+        return not is_link or value in found.classes or value in found.individuals
 
     return [triple for triple in triples if is_assertion(*triple)]

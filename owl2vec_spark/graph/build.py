@@ -15,6 +15,7 @@ from owl2vec_spark.data import schemas
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import (
     OBO_IN_OWL,
+    RDFS,
     SUBCLASS_OF,
     SUPERCLASS_OF,
     TYPE,
@@ -22,16 +23,18 @@ from owl2vec_spark.data.namespaces import (
     expand,
 )
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.graph.annotations import Annotations, as_edges
+from owl2vec_spark.graph.annotations import Annotations, as_edges, text_nodes
 from owl2vec_spark.graph.axioms import Axioms, read_axioms
 from owl2vec_spark.graph.expressions import LITERAL, Triple
+from owl2vec_spark.graph.limits import CAPS
 from owl2vec_spark.graph.manchester import sentence
 from owl2vec_spark.graph.mapping import map_to_rdf
 from owl2vec_spark.graph.numbering import Numbering, distinct_rows, sorted_sentences
 from owl2vec_spark.graph.projection import project_axioms
+from owl2vec_spark.graph.roles import Roles
 from owl2vec_spark.graph.selection import select
 from owl2vec_spark.graph.statements import read_statements
-from owl2vec_spark.graph.vocabulary import BROADER, DECLARATIONS, NARROWER
+from owl2vec_spark.graph.vocabulary import ANNOTATION_CLASSES, BROADER, DECLARATIONS, NARROWER
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
@@ -69,12 +72,20 @@ def build_graph(
     prefixes = dict(prefixes or {})
     _warn_of_unused_properties(triples, settings, prefixes)
     excluded = frozenset(expand(name, prefixes) for name in settings.exclude_properties)
-    statements = read_statements(triples)
+    capped = Counter(dict.fromkeys(CAPS, 0))
+    statements = read_statements(triples, capped)
     axioms = read_axioms(statements, projected)
-    annotations = Annotations(statements.literals, settings, prefixes)
-    entities = axioms.classes | axioms.individuals
+    inclusions = [(s, o) for s, p, o in statements.triples if p == RDFS + "subPropertyOf"]
+    roles = Roles(inclusions, settings, prefixes)
+    properties = [names for role, names in axioms.declared.items() if role.endswith("property")]
+    copies, parts = text_nodes(statements, roles, axioms.classes.union(*properties), capped)
+    annotations = Annotations(
+        pa.concat_tables([statements.literals, copies]), roles, settings, prefixes
+    )
+    parts |= ANNOTATION_CLASSES
+    entities = (axioms.classes | axioms.individuals) - parts
     deprecated = annotations.deprecated(statements.triples)
-    left_out = set() if settings.keep_deprecated else deprecated & entities
+    left_out = parts if settings.keep_deprecated else parts | (deprecated & entities)
     if not (live := entities - left_out):
         cause = "every entity is deprecated" if entities else "it has no named class or individual"
         raise InputError(f"There is nothing to embed in this ontology: {cause}.")
@@ -83,8 +94,11 @@ def build_graph(
             "Skipped %d axioms with an incomplete or circular expression.", axioms.malformed
         )
 
-    projection = project_axioms(axioms, settings.class_inverses, excluded)
-    texts = annotations.texts(axioms.declared["data property"] | excluded)
+    projection = project_axioms(axioms, settings.class_inverses, excluded, capped)
+    for cap, what in CAPS.items():
+        if capped[cap]:
+            log.warning("Left out %d %s, to keep the graph small.", capped[cap], what)
+    texts = annotations.texts(axioms.declared["data property"], excluded)
     edges: Iterable[Triple] = projection.edges
     if projected:
         # A declaration gives a node's kind, and is no edge.
@@ -129,7 +143,7 @@ def build_graph(
             "axioms_by_kind": dict(sorted(Counter(map(itemgetter(0), axioms.axioms)).items())),
             "axioms_without_projected_edge": dict(sorted(projection.no_edge.items())),
             "malformed_axioms": axioms.malformed,
-            "capped_chains": projection.capped_chains,
+            **capped,
         },
     )
     seeds = Location.of(settings.seeds, spark) if settings.seeds else None

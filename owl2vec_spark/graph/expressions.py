@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, TYPE, XSD
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.graph.limits import MAX_FACTOR
 
 LITERAL, KEYWORD, BLANK = "\x01", "\x02", "_:"
 _UNNAMED = (BLANK, LITERAL, KEYWORD)
@@ -76,10 +77,11 @@ class Expression(str):
     `facts` are its (predicate, term) pairs in RDF.
     """
 
-    __slots__ = ("args", "depth", "facts", "op", "size")
+    __slots__ = ("args", "depth", "facts", "large", "op", "size")
     op: str
     args: tuple[str, ...]
     facts: tuple[tuple[str, str], ...]
+    large: tuple["Expression", ...]  # the arguments of over MAX_FACTOR terms
     size: int
     depth: int
 
@@ -91,6 +93,7 @@ def _expression(
     made.op, made.args, made.facts = op, tuple(args), tuple(facts)
     nested = [arg for arg in made.args if isinstance(arg, Expression)]
     made.size = len(made.args) + sum(arg.size for arg in nested)
+    made.large = tuple(arg for arg in nested if arg.size > MAX_FACTOR)
     made.depth = (op != "list") + max((arg.depth for arg in nested), default=0)
     _check_nesting(made.depth)
     if made.size > MAX_TERMS:
@@ -111,6 +114,17 @@ def op_of(term: str) -> str | None:
 
 def args_of(term: str) -> tuple[str, ...]:
     return term.args if isinstance(term, Expression) else ()
+
+
+def large_parts(terms: Iterable[str]) -> set[int]:
+    """The identity of each large expression among some terms or inside them."""
+    found, pending = set(), list(terms)
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Expression) and term.size > MAX_FACTOR and id(term) not in found:
+            found.add(id(term))
+            pending += term.large
+    return found
 
 
 def items(term: str) -> tuple[str, ...]:
@@ -165,7 +179,7 @@ class Expressions:
     def _list(self, node: str, unordered: bool) -> str:
         members, cells = [], set()
         while node != NIL:
-            cell = dict(self._descriptions.get(node, ()))
+            cell = dict(sorted(self._descriptions.get(node, ())))
             if node in cells or FIRST not in cell or REST not in cell:
                 raise MalformedError
             cells.add(node)

@@ -39,6 +39,7 @@ class Numbering:
     ) -> pa.Table:
         # Python visits the terms in the order of their making, which is kinder to the cache.
         terms = self._terms
+        labels = labels.filter(pc.invert(pc.starts_with(labels["subject"], BLANK)))
         given = labels["object"].take(pc.index_in(self._unsorted, labels["subject"]))
         described = list(map(_describe, terms, map(kinds.get, terms), given.to_pylist()))
         columns = [list(map(itemgetter(at), described)) for at in range(3)]
@@ -52,6 +53,7 @@ class Numbering:
 
     def annotations(self, texts: pa.Table, nodes: pa.Table, left_out: set[str]) -> pa.Table:
         """The text of each node, but for its label."""
+        texts = texts.filter(pc.invert(pc.starts_with(texts["subject"], BLANK)))
         node = pc.index_in(texts["subject"], self._names)
         rows = pa.table(
             [node, texts["role"], texts["object"], texts["exact"]], schema=schemas.ANNOTATIONS

@@ -8,21 +8,21 @@ from itertools import chain
 from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.axioms import Axiom, Axioms
 from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, hashed, is_named, op_of
-from owl2vec_spark.graph.properties import Edge, PropertyHierarchy, Reading, follow_chains
+from owl2vec_spark.graph.limits import capped_pairs
+from owl2vec_spark.graph.properties import Edge, PropertyHierarchy, Reading, directed, follow_chains
 
 SAME_AS = OWL + "sameAs"
 DISJOINT_WITH = OWL + "disjointWith"
 
 # The property axioms, which shape other axioms' edges and give none of their own.
-_ON_PROPERTIES = {
+_HIERARCHY = {
     "SubPropertyOf",
     "EquivalentProperties",
     "InverseProperties",
     "Symmetric",
     "PropertyChain",
-    "Domain",
-    "Range",
 }
+_ON_PROPERTIES = {*_HIERARCHY, "Domain", "Range"}
 
 
 @dataclass
@@ -32,34 +32,36 @@ class Projection:
     edges: list[Triple]
     links: list[tuple[str, str, str, str]]  # schemas.LINKS
     no_edge: Counter[str]
-    capped_chains: int
 
 
 def project_axioms(
-    axioms: Axioms, class_inverses: bool = False, excluded: frozenset[str] = frozenset()
+    axioms: Axioms, class_inverses: bool, excluded: frozenset[str], counts: Counter[str]
 ) -> Projection:
     rules = _Rules(axioms)
-    direct: list[Edge] = list(rules.domains_and_ranges())
+    direct: list[Edge] = list(rules.domains_and_ranges(counts))
     no_edge: Counter[str] = Counter()
     for axiom in axioms.axioms:
         before = len(direct)
         direct.extend(rules.edges(axiom))
         if len(direct) == before and axiom[0] not in _ON_PROPERTIES:
             no_edge[_kind(axiom)] += 1
+    direct.extend(rules.value_types(counts))
     direct = [edge for edge in direct if edge[1] not in excluded]
     plain = [edge for edge in direct if _is_plain(edge[0], edge[1], edge[2])]
     links = [edge[:4] for edge in plain if edge[3] and is_named(edge[2])]
 
-    hierarchy = PropertyHierarchy(axioms.axioms, class_inverses)
-    related = dict.fromkeys(hierarchy.expand(e for e in direct if e[1] not in (SUBCLASS_OF, TYPE)))
-    chained, capped = follow_chains(axioms.axioms, related)
+    schema = [(a[0], *map(directed, a[1:])) for a in axioms.axioms if a[0] in _HIERARCHY]
+    hierarchy = PropertyHierarchy(schema, class_inverses)
+    counts["capped_chains"] += hierarchy.capped_chains
+    claims = {(s, directed(p), o, r) for s, p, o, _, r in direct if p not in (SUBCLASS_OF, TYPE)}
+    related = dict.fromkeys(hierarchy.expand(claims, counts))
+    chained = follow_chains(hierarchy, related, counts) if hierarchy.chains else ()
     derived = chain((edge[:3] for edge in related), chained)
     return Projection(
         [edge[:3] for edge in plain if edge[1] in (SUBCLASS_OF, TYPE)]
         + [edge for edge in derived if _is_plain(*edge) and edge[1] not in excluded],
         [*links, *_disjointness(axioms)],
         no_edge,
-        capped,
     )
 
 
@@ -93,6 +95,7 @@ class _Rules:
     def __init__(self, axioms: Axioms) -> None:
         self._axioms = axioms
         self._classes = axioms.classes
+        self._values: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._types: dict[str, list[str]] = defaultdict(list)
         for axiom in axioms.axioms:
             if axiom[0] == "ClassAssertion":
@@ -165,8 +168,7 @@ class _Rules:
         op, args = op_of(term), args_of(term)
         if op == "value":
             yield subject, args[0], args[1], via, Reading.SOME if certain else Reading.LOOSE
-            for kind in self._types.get(args[1], ()):
-                yield subject, args[0], kind, "", Reading.LOOSE
+            self._values[args[1]].append((subject, directed(args[0])))
         elif op in ("some", "only") or (op in ("min", "exactly") and _at_least_one(args)):
             yield from self._filler(subject, args[0], args[-1], via, certain and op != "only")
 
@@ -185,7 +187,16 @@ class _Rules:
         else:
             yield from self._restriction(subject, term, via, certain=False)
 
-    def domains_and_ranges(self) -> Iterator[Edge]:
+    def value_types(self, counts: Counter[str]) -> Iterator[Edge]:
+        """A ⊑ r value b, and b : B."""
+        for value, users in self._values.items():
+            types = self._types.get(value, ())
+            for (subject, relation), kind in capped_pairs(
+                users, types, counts, "capped_value_types"
+            ):
+                yield subject, relation, kind, "", Reading.LOOSE
+
+    def domains_and_ranges(self, counts: Counter[str]) -> Iterator[Edge]:
         """r has domain A and range B, also for the named members of unions."""
         ends: dict[str, dict[str, list[str]]] = {"Domain": {}, "Range": {}}
         for axiom in self._axioms.axioms:
@@ -193,9 +204,9 @@ class _Rules:
                 named = self._named_in(axiom[2], ("and", "or"))
                 ends[axiom[0]].setdefault(axiom[1], []).extend(named)
         for relation, domains in ends["Domain"].items():
-            for domain in domains:
-                for target in ends["Range"].get(relation, ()):
-                    yield domain, relation, target, "", Reading.SIGNATURE
+            ranges = ends["Range"].get(relation, ())
+            for domain, target in capped_pairs(domains, ranges, counts, "capped_domain_ranges"):
+                yield domain, relation, target, "", Reading.SIGNATURE
 
     def _named_in(self, term: str, through: tuple[str, ...]) -> Iterator[str]:
         if term in self._classes:

@@ -1,15 +1,17 @@
 """Edges that property axioms add to a projection: sub-properties, inverses and chains."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from itertools import islice
 
 from owl2vec_spark.graph.axioms import Axiom
-from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, op_of
+from owl2vec_spark.graph.expressions import KEYWORD, LITERAL, Triple, args_of, op_of
+from owl2vec_spark.graph.limits import MAX_CHAIN_LENGTH, MAX_FACTOR, capped_pairs
 from owl2vec_spark.graph.vocabulary import BROADER, BUILT_IN, NARROWER
 
-# One node may reach this many others along one chain.
-MAX_CHAIN_ENDS = 1000
+# Before a property, the mark of its inverse. It is no name, so it never reaches the graph.
+INVERSE = KEYWORD
 
 
 class Reading(IntEnum):
@@ -23,97 +25,108 @@ class Reading(IntEnum):
 
 # Subject, predicate, object, the `via` of schemas.LINKS (empty for none), and the reading.
 Edge = tuple[str, str, str, str, Reading]
-# A named property, and whether it is read backwards.
-_Directed = tuple[str, bool]
+Claim = tuple[str, str, str, Reading]
 
 
-def _directed(term: str) -> _Directed:
-    if op_of(term) != "inverse":
-        return term, False
-    return _flipped(_directed(args_of(term)[0]))
+def directed(term: str) -> str:
+    """A property as its IRI, behind the INVERSE mark if it is read backwards."""
+    return _flipped(directed(args_of(term)[0])) if op_of(term) == "inverse" else str(term)
 
 
-def _flipped(relation: _Directed) -> _Directed:
-    return relation[0], not relation[1]
+def _flipped(relation: str) -> str:
+    return relation[1:] if relation.startswith(INVERSE) else INVERSE + relation
 
 
 class PropertyHierarchy:
-    """s ⊑ r, s ≡ r, s inverse of r, and r symmetric, closed under one another."""
+    """s ⊑ r, s ≡ r, s inverse of r, and r symmetric, closed under one another, and the chains.
+
+    Each axiom is its kind and its `directed` properties.
+    """
 
     def __init__(self, axioms: Iterable[Axiom], class_inverses: bool) -> None:
         self._class_inverses = class_inverses
-        self._parents: dict[_Directed, set[_Directed]] = defaultdict(set)
-        self._closures: dict[str, set[_Directed]] = {}
-        for axiom in [*axioms, ("InverseProperties", BROADER, NARROWER)]:
-            if axiom[0] in ("SubPropertyOf", "EquivalentProperties"):
-                self._include(
-                    _directed(axiom[1]), _directed(axiom[-1]), axiom[0] != "SubPropertyOf"
-                )
-            elif axiom[0] in ("InverseProperties", "Symmetric"):
-                self._include(_directed(axiom[1]), _flipped(_directed(axiom[-1])), True)
+        self._parents: dict[str, list[str]] = defaultdict(list)
+        self._closures: dict[str, list[str]] = {}
+        self.chains: dict[str, list[Axiom]] = defaultdict(list)  # by their first step
+        self.capped_chains = 0
+        for kind, *terms in sorted({*axioms, ("InverseProperties", BROADER, NARROWER)}):
+            if kind in ("SubPropertyOf", "EquivalentProperties"):
+                self._include(terms[0], terms[-1], kind != "SubPropertyOf")
+            elif kind in ("InverseProperties", "Symmetric"):
+                self._include(terms[0], _flipped(terms[-1]), True)
+            elif len(terms) > 1:
+                alike = self.chains[terms[1]]
+                if len(alike) < MAX_FACTOR and len(terms) <= MAX_CHAIN_LENGTH + 1:
+                    alike.append(tuple(terms))
+                else:
+                    self.capped_chains += 1
 
-    def _include(self, sub: _Directed, sup: _Directed, both_ways: bool) -> None:
-        if sup[0].startswith(BUILT_IN):
+    def _include(self, sub: str, sup: str, both_ways: bool) -> None:
+        if sup.removeprefix(INVERSE).startswith(BUILT_IN):
             return
-        self._parents[sub].add(sup)
-        self._parents[_flipped(sub)].add(_flipped(sup))
+        self._parents[sub].append(sup)
+        self._parents[_flipped(sub)].append(_flipped(sup))
         if both_ways:
             self._include(sup, sub, False)
 
-    def _closure(self, term: str) -> set[_Directed]:
-        if term not in self._closures:
-            found = frontier = {_directed(term)}
-            while frontier := {p for sub in frontier for p in self._parents[sub]} - found:
-                found = found | frontier
-            self._closures[term] = found
-        return self._closures[term]
+    def _closure(self, relation: str) -> list[str]:
+        """A property and those above it, the nearest first, up to one more than the cap."""
+        if relation not in self._closures:
+            found, seen = [relation], {relation}
+            for sub in found:
+                new = (sup for sup in self._parents.get(sub, ()) if sup not in seen)
+                for sup in islice(new, MAX_FACTOR + 1 - len(found)):
+                    found.append(sup)
+                    seen.add(sup)
+            self._closures[relation] = found
+        return self._closures[relation]
 
-    def expand(self, edges: Iterable[Edge]) -> Iterator[tuple[str, str, str, Reading]]:
+    def expand(self, edges: Iterable[Claim], counts: Counter[str]) -> Iterator[Claim]:
         """(x s y) gives (x r y), and (y r x) where the edge can be read backwards."""
-        for subject, predicate, value, _, reading in edges:
-            for relation, backwards in self._closure(predicate):
-                if not backwards:
+        for subject, predicate, value, reading in edges:
+            closure = self._closure(predicate)
+            if len(closure) > MAX_FACTOR:
+                counts["capped_sub_properties"] += 1
+            for relation in closure[:MAX_FACTOR]:
+                if not relation.startswith(INVERSE):
                     yield subject, relation, value, reading
                 elif value.startswith(LITERAL):
                     continue
                 elif reading >= Reading.SIGNATURE:
-                    yield value, relation, subject, reading
+                    yield value, relation[1:], subject, reading
                 elif self._class_inverses:
-                    yield value, relation, subject, Reading.LOOSE
+                    yield value, relation[1:], subject, Reading.LOOSE
 
 
 def follow_chains(
-    axioms: Iterable[Axiom], edges: Iterable[tuple[str, str, str, Reading]]
-) -> tuple[set[Triple], int]:
-    """s1 ∘ … ∘ sn ⊑ r: the edges that it gives, and how often the cap at hubs was met."""
-    chains = [axiom[1:] for axiom in axioms if axiom[0] == "PropertyChain" and len(axiom) > 2]
-    wanted = {_directed(step)[0] for chain in chains for step in chain[1:]}
-    steps: dict[_Directed, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for subject, predicate, value, reading in sorted(e for e in edges if e[1] in wanted):
+    hierarchy: PropertyHierarchy, edges: Iterable[Claim], counts: Counter[str]
+) -> Iterator[Triple]:
+    """s1 ∘ … ∘ sn ⊑ r: the edges that it gives."""
+    hops = defaultdict(list)
+    for subject, predicate, value, reading in edges:
         if reading in (Reading.SOME, Reading.ASSERTION):
-            steps[predicate, False][subject].append(value)
-        if reading is Reading.ASSERTION:
-            steps[predicate, True][value].append(subject)
-
-    found, capped = set(), 0
-    for implied, *path in chains:
-        relation, backwards = _directed(implied)
-        for start in steps[_directed(path[0])]:
-            ends, cut = [start], False
-            for step in path:
-                ends = _successors(ends, steps[_directed(step)])
-                cut |= len(ends) > MAX_CHAIN_ENDS
-                del ends[MAX_CHAIN_ENDS:]
-            capped += cut
-            found |= {(e, relation, start) if backwards else (start, relation, e) for e in ends}
-    return found, capped
-
-
-def _successors(nodes: list[str], step: dict[str, list[str]]) -> list[str]:
-    """The distinct nodes a step away, of which it stops listing more once past the cap."""
-    reached: dict[str, None] = {}
-    for node in nodes:
-        reached.update(dict.fromkeys(step.get(node, [])[: MAX_CHAIN_ENDS + 1]))
-        if len(reached) > MAX_CHAIN_ENDS:
-            break
-    return list(reached)
+            hops[subject, predicate].append(value)
+        if reading == Reading.ASSERTION:
+            hops[value, INVERSE + predicate].append(subject)
+    paths = [
+        (start, end, (chain[0], *chain[2:]))
+        for (start, step), ends in hops.items()
+        for chain in hierarchy.chains.get(step, ())
+        for end in ends
+    ]
+    while paths:
+        waiting = defaultdict(list)
+        for start, end, (implied, *rest) in paths:
+            if rest:
+                waiting[end, rest[0]].append((start, (implied, *rest[1:])))
+            elif implied.startswith(INVERSE):
+                yield end, implied[1:], start
+            else:
+                yield start, implied, end
+        paths = [
+            (start, end, rest)
+            for hop, group in waiting.items()
+            for (start, rest), end in capped_pairs(
+                group, hops.get(hop, ()), counts, "capped_chains"
+            )
+        ]

@@ -1,14 +1,16 @@
 """The triples of an ontology, sorted into structure and text, with canonical blank nodes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data.arrays import contiguous
-from owl2vec_spark.data.namespaces import OWL, TYPE
+from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.anonymous import name_anonymous
 from owl2vec_spark.graph.expressions import (
     BLANK,
@@ -24,20 +26,31 @@ from owl2vec_spark.graph.expressions import (
     Expressions,
     MalformedError,
     Triple,
+    is_named,
     is_structural,
+    large_parts,
 )
+from owl2vec_spark.graph.limits import MAX_FACTOR
 from owl2vec_spark.graph.vocabulary import AXIOM_KINDS, CHARACTERISTICS
+
+_STILL_DECLARES = {
+    SUBCLASS_OF: OWL + "Class",
+    OWL + "equivalentClass": OWL + "Class",
+    OWL + "disjointWith": OWL + "Class",
+    OWL + "disjointUnionOf": OWL + "Class",
+    TYPE: OWL + "NamedIndividual",
+}
 
 
 @dataclass
 class Statements:
     triples: list[Triple]  # all but annotations of named subjects and the insides of expressions
     nodes: list[Expression]  # axioms that RDF writes as a node, such as AllDisjointClasses
-    literals: pa.Table  # schemas.TRIPLES: every literal of a named subject
+    literals: pa.Table  # schemas.TRIPLES: every literal of an entity or anonymous individual
     malformed: int  # triples left out because an expression in them is broken
 
 
-def read_statements(table: pa.Table) -> Statements:
+def read_statements(table: pa.Table, counts: Counter[str]) -> Statements:
     table = _without_metadata(table)
     is_literal = pc.is_valid(table["datatype"])
     of_named = pc.and_(is_literal, pc.invert(pc.starts_with(table["subject"], BLANK)))
@@ -47,18 +60,31 @@ def read_statements(table: pa.Table) -> Statements:
     triples = _as_tuples(table.filter(pc.or_(pc.invert(of_named), logical)))
 
     descriptions, stated = _separate(triples, set(structural))
-    expressions = Expressions(descriptions, name_anonymous(triples, descriptions))
+    anonymous = name_anonymous(triples, descriptions)
+    expressions = Expressions(descriptions, anonymous)
+    at = pc.index_in(table["subject"], pa.array(list(anonymous), pa.string()))
+    renamed = table.set_column(
+        0, "subject", pa.array(list(anonymous.values()), pa.string()).take(at)
+    )
+    literals = pa.concat_tables(
+        [table.filter(of_named), renamed.filter(pc.and_(is_literal, pc.is_valid(at)))]
+    )
+    large = {}
     used = {value for facts in descriptions.values() for _, value in facts}
-    statements = Statements([], [], table.filter(of_named), 0)
+    statements = Statements([], [], literals, 0)
     for triple in stated:
         subject, predicate, value = triple
         try:
             if subject.startswith(BLANK) or value.startswith(BLANK) or value in descriptions:
                 used.update((subject, value))
                 triple = (expressions.term(subject), predicate, expressions.term(value, predicate))
+                if parts := large_parts(triple):
+                    large[triple, subject, value] = parts
+                    continue
             statements.triples.append(triple)
         except MalformedError:
             statements.malformed += 1
+    statements.triples += _within_cap(large, counts)
     for node in descriptions.keys() - used:
         try:
             if isinstance(term := expressions.term(node), Expression) and term.op == "node":
@@ -66,6 +92,21 @@ def read_statements(table: pa.Table) -> Statements:
         except MalformedError:
             statements.malformed += 1
     return statements
+
+
+def _within_cap(
+    large: dict[tuple[Triple, str, str], set[int]], counts: Counter[str]
+) -> Iterator[Triple]:
+    """One large blank node is spelt out in each axiom that refers to it, so only so many may."""
+    uses: Counter[int] = Counter()
+    for (triple, _, _), parts in sorted(large.items(), key=itemgetter(0)):
+        if all(uses[part] < MAX_FACTOR for part in parts):
+            uses.update(parts)
+            yield triple
+            continue
+        counts["capped_shared_expressions"] += 1
+        if declaration := _STILL_DECLARES.get(triple[1]):
+            yield from ((end, TYPE, declaration) for end in triple[::2] if is_named(end))
 
 
 def _typed(table: pa.Table, *types: str) -> list[str]:

@@ -1,6 +1,5 @@
 import pytest
 
-from owl2vec_spark.graph.properties import MAX_CHAIN_ENDS
 from tests.samples import edges, graph
 
 
@@ -52,6 +51,10 @@ RULES = {
     "enumeration": (f"{SAME} [ a owl:Class ; owl:oneOf ( :a :b ) ]", "a type A, b type A"),
     "OWL 1 definition": (":A owl:intersectionOf ( :B :C )", "A subClassOf B, A subClassOf C"),
     "domain and range": (f":r rdfs:domain {either(':A', ':B')} ; rdfs:range :C", "A r C, B r C"),
+    "domainIncludes": (
+        ":r <https://schema.org/domainIncludes> :A, :B ; <http://schema.org/rangeIncludes> :C",
+        "A r C, B r C",
+    ),
     "sub-property": (f":s rdfs:subPropertyOf :r . {SUB} {some(':s', ':B')}", "A s B, A r B"),
     "equivalent property": (":s owl:equivalentProperty :r . :a :r :b", "a r b, a s b"),
     "inverse": (":s owl:inverseOf :r . :a :s :b", "a s b, b r a"),
@@ -131,10 +134,3 @@ PLAIN = {"A subClassOf B", "A r C", "a type A"}
 )
 def test_option(options, expected):
     assert edges(MIXED, **options) == expected
-
-
-def test_a_chain_is_capped_at_a_hub_and_counted():
-    spokes = ", ".join(f":c{n}" for n in range(MAX_CHAIN_ENDS + 50))
-    text = f"{PROPERTIES} {CHAIN} . :a :r :hub . :hub :s {spokes} ."
-    assert sum(edge.startswith("a t ") for edge in edges(text)) == MAX_CHAIN_ENDS
-    assert graph(text).counts["capped_chains"] == 1
