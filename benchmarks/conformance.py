@@ -19,7 +19,7 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import OBO
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.graph.build import build_graph
+from owl2vec_spark.graph.build import graph_of
 from owl2vec_spark.ontology import Ontology, read_ontology
 from owl2vec_spark.spark.session import LazySession, Session
 
@@ -33,7 +33,7 @@ def read(source: Path | list[Path]) -> Ontology:
 
 
 def graph_of(ontology: Ontology) -> OntologyGraph:
-    return build_graph(ontology.table, Settings.of(), ontology.prefixes)
+    return graph_of(ontology.table, Settings.of(), ontology.prefixes)
 
 
 def meaning(graph: OntologyGraph) -> set[str]:

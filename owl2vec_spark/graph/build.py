@@ -36,6 +36,9 @@ from owl2vec_spark.graph.selection import select
 from owl2vec_spark.graph.statements import read_statements
 from owl2vec_spark.graph.vocabulary import ANNOTATION_CLASSES, BROADER, DECLARATIONS, NARROWER
 from owl2vec_spark.progress import log
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset
+from owl2vec_spark.spark.graphs import GraphParts
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
 
@@ -60,8 +63,20 @@ def _no_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_no_garbage_collection()
 def build_graph(
+    flow: Flow,
+    triples: Dataset,
+    settings: Settings,
+    prefixes: Mapping[str, str] | None = None,
+    projected: bool = False,
+) -> GraphParts:
+    """The graph of some triples (schemas.TRIPLES). `projected` ones are edges as they stand."""
+    graph = graph_of(flow.collect(triples), settings, prefixes, projected, flow.spark)
+    return GraphParts.of(graph, flow.partitions)
+
+
+@_no_garbage_collection()
+def graph_of(
     triples: pa.Table,
     settings: Settings,
     prefixes: Mapping[str, str] | None = None,

@@ -70,7 +70,7 @@ def _nothing(option: str, value: str, present: Iterable[str]) -> InputError:
 
 
 def _in_branches(graph: OntologyGraph, roots: tuple[str, ...]) -> np.ndarray:
-    index = TermIndex(graph.nodes, graph.aliases, graph.prefixes)
+    index = TermIndex(graph)
     predicates = graph.nodes["name"].take(graph.links["predicate"])
     upward = np.concatenate(
         [
@@ -87,7 +87,7 @@ def _in_branches(graph: OntologyGraph, roots: tuple[str, ...]) -> np.ndarray:
 
 
 def _listed(graph: OntologyGraph, place: Location, selected: np.ndarray) -> np.ndarray:
-    index = TermIndex(graph.nodes, graph.aliases, graph.prefixes)
+    index = TermIndex(graph)
     listed = np.zeros(len(selected), bool)
     listed[index.resolve_all([row[0] for row in read_rows(place, index.knows)], place)] = True
     if (left_out := np.flatnonzero(listed & ~selected)).size:

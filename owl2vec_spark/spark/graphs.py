@@ -34,6 +34,7 @@ class GraphParts:
     prefixes: dict[str, str]
     counts: dict[str, Any]
     digest: str
+    named_edges: Dataset | None = None  # schemas.EDGES, in the order of `edges`; None if stored
 
     def tables(self, *names: str) -> dict[str, Dataset]:
         return {name: getattr(self, name) for name in names or GRAPH_TABLES}
@@ -61,4 +62,5 @@ class GraphParts:
             return Dataset.of(table) if partitions == 1 else Dataset.of(*cuts)
 
         tables = [cut(getattr(graph, name), owners[name]) for name in GRAPH_TABLES]
-        return cls(*tables, starts, graph.prefixes, graph.counts, graph.digest)  # type: ignore[call-arg, arg-type]
+        named = cut(graph.named_edges(), owners["edges"])
+        return cls(*tables, starts, graph.prefixes, graph.counts, graph.digest, named)  # type: ignore[call-arg, arg-type]
