@@ -10,7 +10,7 @@ from owl2vec_spark.config import EMBEDDING_GROUPS, RunSettings
 from owl2vec_spark.config.evaluation import EvaluationSettings, TaskSettings
 from owl2vec_spark.config.option import value_type
 from owl2vec_spark.config.presets import PRESETS
-from owl2vec_spark.config.refresh import RefreshSettings
+from owl2vec_spark.config.refresh import LockSettings, RefreshSettings
 from owl2vec_spark.version import __version__
 
 _MODEL_HELP = "a run, a store (its latest version) or STORE@version"
@@ -61,7 +61,8 @@ def build_parser() -> argparse.ArgumentParser:
             "--config", metavar="FILE", help="settings in TOML, which flags override"
         )
         added.add_argument("--preset", help=f"one of {', '.join(PRESETS)}")
-        _add_settings(added, [*groups, *EMBEDDING_GROUPS, RunSettings])
+        lock = [] if RefreshSettings in groups else [LockSettings]
+        _add_settings(added, [*groups, *EMBEDDING_GROUPS, RunSettings, *lock])
         return added
 
     job("embed", "turn an ontology into vectors")
@@ -71,15 +72,17 @@ def build_parser() -> argparse.ArgumentParser:
     scoring = (TaskSettings, EvaluationSettings)
     job("evaluate", "hold out links, embed the rest, and rank what was held out", *scoring)
     job("ablate", "evaluate once for each change of one setting", *scoring, output="FOLDER")
-    job(
+    refresh = job(
         "refresh",
         "publish a new version of a store if the ontology changed",
         RefreshSettings,
         output="STORE",
     )
+    refresh.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
 
     versions = command("versions", "list a store's versions, pin one, or roll back")
     versions.add_argument("--store", required=True)
+    versions.add_argument("--master", help="where Spark runs, if a table must follow a rollback")
     action = versions.add_mutually_exclusive_group()
     action.add_argument("--pin", metavar="VERSION", help="never delete this version")
     action.add_argument("--unpin", metavar="VERSION")

@@ -1,6 +1,8 @@
 """What each command does. Each imports its own needs, to keep the quick ones quick."""
 
 import dataclasses
+import json
+import os
 from argparse import Namespace
 from typing import Any
 
@@ -11,6 +13,9 @@ from owl2vec_spark.spark.session import LazySession
 
 
 def run(arguments: Namespace) -> None:
+    # In cluster mode, YARN fails an application that ends without having started Spark.
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        LazySession(getattr(arguments, "master", None)).get()
     _COMMANDS[arguments.command](arguments)
 
 
@@ -24,13 +29,15 @@ def _settings(arguments: Namespace, from_file: dict[str, Any]) -> Settings:
 
 
 def _job(arguments: Namespace) -> tuple[LazySession, list[str], str, Settings]:
-    from_file = read_config(arguments.config) if arguments.config else {}
+    spark = LazySession(getattr(arguments, "master", None))
+    from_file = read_config(arguments.config, spark) if arguments.config else {}
     settings = _settings(arguments, from_file)
     inputs = arguments.input or from_file.get("input")
     output = arguments.output or from_file.get("output")
     if not inputs or not output:
         raise InputError(f"{arguments.command} needs {'-o/--output' if inputs else '-i/--input'}.")
-    return LazySession(settings.master), inputs, output, settings
+    spark.master = settings.master
+    return spark, inputs, output, settings
 
 
 def _embed(arguments: Namespace) -> None:
@@ -59,14 +66,21 @@ def _ablate(arguments: Namespace) -> None:
 def _refresh(arguments: Namespace) -> None:
     job = _job(arguments)
     from owl2vec_spark.refresh.job import refresh_with
+    from owl2vec_spark.refresh.outcomes import HeldBackError
 
-    print(refresh_with(*job))
+    try:
+        outcome = refresh_with(*job)
+    except HeldBackError as error:
+        if arguments.json:
+            print(json.dumps(error.as_json()), flush=True)
+        raise
+    print(json.dumps(outcome.as_json()) if arguments.json else outcome)
 
 
 def _versions(arguments: Namespace) -> None:
     from owl2vec_spark.runs.store import Store
 
-    store = Store(arguments.store, LazySession())
+    store = Store(arguments.store, LazySession(arguments.master))
     if arguments.pin:
         store.pin(arguments.pin)
     if arguments.unpin:
@@ -82,15 +96,16 @@ def _versions(arguments: Namespace) -> None:
 def _suggest(arguments: Namespace) -> None:
     from owl2vec_spark.model import OWL2VecModel
     from owl2vec_spark.storage.location import Location
-    from owl2vec_spark.suggestions.sheets import check_output, write_sheet
+    from owl2vec_spark.storage.outputs import inputs_of
+    from owl2vec_spark.suggestions.sheets import check_sheet, write_sheet
     from owl2vec_spark.suggestions.suggest import NewTerm, read_new_terms, read_terms, suggest
 
     spark = LazySession(arguments.master)
     output = Location.of(arguments.output, spark)
-    check_output(output)
     if arguments.definition and not arguments.label:
         raise InputError("--definition needs --label.")
     model = OWL2VecModel.load(arguments.model, spark)
+    check_sheet(output, [arguments.terms, arguments.new_terms, *inputs_of(model.manifest)])
     new = read_new_terms(Location.of(arguments.new_terms, spark)) if arguments.new_terms else []
     if arguments.label is not None:
         new.append(NewTerm(arguments.label, arguments.definition or ""))

@@ -10,6 +10,9 @@ from owl2vec_spark.cli.arguments import build_parser
 from owl2vec_spark.errors import OWL2VecError
 from owl2vec_spark.progress import log
 
+_FOR_TERMINAL = "%(asctime)s %(message)s", "%H:%M:%S"
+_FOR_FILE = "%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"
+
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Return on success, since a Databricks wheel task takes even sys.exit(0) for a failure."""
@@ -21,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         # A label may hold letters that the locale lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    handler.setFormatter(logging.Formatter(*(_FOR_TERMINAL if sys.stderr.isatty() else _FOR_FILE)))
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
@@ -32,14 +35,21 @@ def main(argv: Sequence[str] | None = None) -> None:
         # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (OWL2VecError, OSError) as error:
-        print(f"owl2vec-spark: error: {error}", file=sys.stderr)
+        _report(f"owl2vec-spark: error: {error}")
         raise SystemExit(getattr(error, "exit_code", 1)) from None
     except KeyboardInterrupt:
-        print("owl2vec-spark: interrupted", file=sys.stderr)
+        _report("owl2vec-spark: interrupted")
         raise SystemExit(130) from None
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def _report(failure: str) -> None:
+    if sys.stderr.isatty():
+        print(failure, file=sys.stderr)
+    else:
+        log.error("%s", failure)
 
 
 def _dashed(word: str) -> str:

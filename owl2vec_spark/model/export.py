@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from owl2vec_spark.data.arrays import Floats, from_matrix
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.storage.outputs import check_output, read_output, write_outputs
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -20,6 +22,15 @@ if TYPE_CHECKING:
 FORMATS = ("text", "binary", "keyedvectors", "projector")
 _BY_SUFFIX = {"txt": "text", "vec": "text", "bin": "binary", "kv": "keyedvectors", "": "projector"}
 _ROWS_AT_ONCE = 20_000
+_WORD2VEC_START = re.compile(rb"\d+ \d+\n(\S+) ")
+# A pickle is matched as bytes, since loading one runs its code.
+_PICKLE_START = re.compile(
+    rb"\x80\x04.{11}gensim\.models\.keyedvectors.{,99}index_to_key\x94]\x94\(?"
+    rb"\x8c.(.+?)\x94[\x8cXae]",
+    re.DOTALL,
+)
+_IRI = re.compile(r"[A-Za-z][\w.+-]*://|urn:|_:")
+_METADATA_HEADERS = (b"iri\tlabel\tkind\n", b"token\ttype\n")
 _PROJECTOR_CONFIG = b"""embeddings {
   tensor_name: "owl2vec"
   tensor_path: "vectors.tsv"
@@ -36,7 +47,13 @@ def keyed_vectors(keys: list[str], matrix: Floats) -> KeyedVectors:
     return vectors
 
 
-def export(names: pa.Table, matrix: Floats, target: Location, format: str | None) -> None:
+def export(
+    names: pa.Table,
+    matrix: Floats,
+    target: Location,
+    format: str | None,
+    inputs: Sequence[str] = (),
+) -> None:
     """`names` has each row's key first, and then what else the projector should show."""
     stem = target.name.lower().removesuffix(".gz")
     format = format or _BY_SUFFIX.get(stem.rpartition(".")[2] if "." in stem else "")
@@ -45,27 +62,47 @@ def export(names: pa.Table, matrix: Floats, target: Location, format: str | None
             f"Give the format of {target.name} ({', '.join(FORMATS)}), or end it in .txt, .bin "
             "or .kv. A name with no suffix is a folder for the projector."
         )
-    if target.exists() and target.is_folder() != (format == "projector"):
-        raise InputError(
-            f"{target} exists, and is not a {'file' if target.is_folder() else 'folder'}."
-        )
     if format == "projector":
-        _write(target / "vectors.tsv", _lines(matrix, "\t"))
-        _write(target / "metadata.tsv", _metadata(names))
-        _write(target / "projector_config.pbtxt", iter([_PROJECTOR_CONFIG]))
-    elif format == "keyedvectors":
+        return _export_projector(names, matrix, target, inputs)
+    keys = pc.binary_join(pc.utf8_split_whitespace(names[0]), "%20")
+    check_output(target, "an earlier export", lambda place: _is_export(place, keys), inputs)
+    if format == "keyedvectors":
         # This is what gensim's own save writes, short of moving large arrays to other files.
-        _write(target, iter([pickle.dumps(keyed_vectors(names[0].to_pylist(), matrix), 4)]))
+        write_outputs((target, [pickle.dumps(keyed_vectors(names[0].to_pylist(), matrix), 4)]))
     else:
-        keys = pc.binary_join(pc.utf8_split_whitespace(names[0]), "%20")
-        _write(target, _word2vec(keys, matrix, format == "binary"))
+        write_outputs((target, _word2vec(keys, matrix, format == "binary")))
 
 
-def _write(target: Location, pieces: Iterator[bytes]) -> None:
-    compression = "gzip" if target.name.lower().endswith(".gz") else None
-    with pa.output_stream(target.create(), compression, buffer_size=2**20) as sink:
-        for piece in pieces:
-            sink.write(piece)
+def _export_projector(
+    names: pa.Table, matrix: Floats, folder: Location, inputs: Sequence[str]
+) -> None:
+    if folder.exists() and not folder.is_folder():
+        raise InputError(f"{folder} exists, and is not a folder.")
+    config = folder / "projector_config.pbtxt"
+    # The config comes first, as it is what shows the other two to be ours.
+    files = [
+        (config, iter([_PROJECTOR_CONFIG])),
+        (folder / "vectors.tsv", _lines(matrix, "\t")),
+        (folder / "metadata.tsv", _metadata(names)),
+    ]
+    for place, _ in files:
+        check_output(place, "an earlier export", _is_projector_file, inputs)
+    write_outputs(*files)
+
+
+def _is_projector_file(place: Location) -> bool:
+    if place.name == "metadata.tsv" and not read_output(place, 2**16).startswith(_METADATA_HEADERS):
+        return False
+    return read_output(place.parent / "projector_config.pbtxt", 2**16) == _PROJECTOR_CONFIG
+
+
+def _is_export(place: Location, keys: pa.ChunkedArray) -> bool:
+    """Others' word vectors come in the same formats. Ours start with an IRI or one of `keys`."""
+    head = read_output(place, 2**16)
+    if found := _WORD2VEC_START.match(head) or _PICKLE_START.match(head):
+        key = found[1].decode()
+        return bool(_IRI.match(key)) or pc.index(keys, key).as_py() >= 0
+    return False
 
 
 def _word2vec(keys: pa.ChunkedArray, matrix: Floats, binary: bool) -> Iterator[bytes]:

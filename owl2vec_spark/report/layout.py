@@ -1,12 +1,10 @@
 """Where each term lies on the map: t-SNE of the neighbour graph."""
 
 import numpy as np
-from openTSNE import TSNEEmbedding
-from openTSNE.affinity import PerplexityBasedNN
-from openTSNE.nearest_neighbors import PrecomputedNeighbors
 from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.data.arrays import Floats
+from owl2vec_spark.progress import log
 from owl2vec_spark.report.neighbours import Neighbours
 from owl2vec_spark.text.weighting import centred
 
@@ -35,6 +33,13 @@ def _principal_components(vectors: Floats) -> np.ndarray:
 
 
 def _tsne(start: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    try:
+        from openTSNE import TSNEEmbedding
+        from openTSNE.affinity import PerplexityBasedNN
+        from openTSNE.nearest_neighbors import PrecomputedNeighbors
+    except ImportError:  # It has no wheel for Linux on ARM.
+        log.warning("openTSNE is not installed, so the map shows principal components.")
+        return start
     is_large = len(start) >= _MANY
     distances = np.sqrt(2 - 2 * neighbours.cosines.astype(float))
     affinities = PerplexityBasedNN(

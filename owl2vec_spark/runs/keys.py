@@ -16,6 +16,16 @@ from owl2vec_spark.storage.location import Location
 
 # Every stage runs on these.
 _FOUNDATIONS = ("config", "data", "kernels", "spark", "storage", "text")
+# The packages whose code makes each stage. A stage's key covers its inputs' makers by their keys.
+STAGE_CODE = {
+    "project": ("ontology", "graph"),
+    "walk": ("corpus",),
+    "corpus": ("corpus",),
+    "train": ("training",),
+    "vectors": ("model",),
+    "evaluate": ("evaluation", "prediction", "estimator", "ontology", "graph"),
+    "changes": ("refresh",),
+}
 
 
 def fingerprint(spark: Session, settings: Settings, groups: Sequence[Any], *inputs: object) -> str:

@@ -6,6 +6,7 @@ holds the lock. Two cannot both see that, provided that a listing shows every fi
 
 import os
 import random
+import re
 import socket
 import threading
 import time
@@ -18,32 +19,38 @@ import psutil
 from owl2vec_spark.errors import OWL2VecError
 from owl2vec_spark.progress import log
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.storage.outputs import writing_to
 
 # A holder rewrites its file many times within this. A file that stays the same is a dead job's.
 LEASE_SECONDS = 120.0
 
 
 class Lock:
-    def __init__(self, folder: Location, wait: float) -> None:
-        self._folder, self._wait = folder, wait
-        self._file = folder / f"{uuid.uuid4().hex}.json"
+    """The lock on `place`, whose contenders' files have paths in it that start with `prefix`."""
+
+    def __init__(self, place: Location, prefix: str, wait: float) -> None:
+        self._place, self._wait = place, wait
+        self._file = place / f"{prefix}{uuid.uuid4().hex}.json"
+        self._names = re.compile(re.escape(prefix.rpartition("/")[2]) + r"[0-9a-f]{32}\.json")
         self._released = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
+        self._misses = 0
         self._watched: dict[str, tuple[Any, float]] = {}
 
     def __enter__(self) -> "Lock":
         deadline, told = time.monotonic() + self._wait, False
         while True:
-            if not (rivals := self._rivals()) and self._claim():
-                self._heart.start()
-                return self
+            with writing_to(self._place):
+                if not (rivals := self._rivals()) and self._claim():
+                    self._heart.start()
+                    return self
             if rivals and time.monotonic() >= deadline:
                 raise OWL2VecError(
-                    f"Another job has held {self._folder.parent} for over {self._wait} s. If it "
+                    f"Another job has held {self._place} for over {self._wait} s. If it "
                     f"is dead, a run with a lock_wait of over {LEASE_SECONDS:.0f} s takes over."
                 )
             if rivals and not told:
-                log.warning("Waiting for another job to finish with %s.", self._folder.parent)
+                log.warning("Waiting for another job to finish with %s.", self._place)
                 told = True
             time.sleep(random.uniform(0.05, min(1.0, LEASE_SECONDS / 4)))
 
@@ -55,15 +62,18 @@ class Lock:
     def check(self) -> None:
         """Call this just before each change that readers can see."""
         if not self._file.exists():
-            raise OWL2VecError(
-                "This job stalled, and another took the store over. Nothing was published."
-            )
+            raise OWL2VecError(f"This job stalled, and another took {self._place} over.")
 
     def _claim(self) -> bool:
         won = False
         try:
             self._write()
             won = not self._rivals()
+        except FileNotFoundError:
+            # The last holder may have removed its empty folder just as we wrote. That is rare.
+            self._misses += 1
+            if self._misses > 3:
+                raise
         finally:
             if not won:
                 self._drop(self._file)
@@ -80,8 +90,8 @@ class Lock:
                 self._write()
 
     def _rivals(self) -> list[Location]:
-        others = [file for file in self._folder.children() if file.name != self._file.name]
-        return [file for file in others if self._is_alive(file)]
+        others = [file for file in self._file.parent.children() if self._names.fullmatch(file.name)]
+        return [file for file in others if file.name != self._file.name and self._is_alive(file)]
 
     def _is_alive(self, file: Location) -> bool:
         try:

@@ -2,9 +2,12 @@
 
 owl2vec-store.json  marks the folder as a store
 versions/NAME/      a whole run each
-accepted/NAME       written once a version is whole and has passed the gates
+drafts/NAME         the version is being written, and is deleted if its job dies
+accepted/NAME       it is whole and has passed the gates
 pins/NAME
 withdrawn/NAME      rolled back, so that a schedule does not publish its input again
+held-back/          why the gates last refused a release
+TABLE               the catalog table that follows the store, and the version in it
 locks/
 PREVIOUS            what LATEST held before it last moved
 LATEST              the published version; moved last
@@ -13,17 +16,20 @@ LATEST              the published version; moved last
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from owl2vec_spark.errors import InputError
+from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.runs.lock import Lock
-from owl2vec_spark.runs.run import FORMAT_VERSION, Run, check_format
-from owl2vec_spark.spark.session import Session
+from owl2vec_spark.runs.run import FORMAT_VERSION, MANIFEST, Run, check_format
+from owl2vec_spark.spark.catalog import check_table, save_table
+from owl2vec_spark.spark.session import LazySession, Session
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.storage.outputs import check_not_owned, remove_if_empty, removing_new_folders
 
 _MARK = "owl2vec-store.json"
 _NAME = re.compile(r"\d+-[0-9a-f]{6}")
@@ -42,7 +48,7 @@ class Version(NamedTuple):
 
 class Store:
     def __init__(self, place: str | os.PathLike[str] | Location, spark: Session | None = None):
-        self.place = Location.of(place, spark)
+        self.place, self._spark = Location.of(place, spark), spark or LazySession()
         self._lock: Lock | None = None
 
     def exists(self) -> bool:
@@ -55,30 +61,36 @@ class Store:
         check_format(mark, self.place)
         return True
 
-    def create(self) -> None:
-        # In this order, a store that another job makes meanwhile is not taken for a stranger's.
-        if not self.place.is_free() and not self.exists():
-            raise InputError(
-                f"{self.place} exists and is not an owl2vec-spark store, so it is left alone. "
-                "Give a new or empty folder."
-            )
-        if not (self.place / _MARK).size():
-            (self.place / _MARK).write_json({"format_version": FORMAT_VERSION})
-
     def names(self) -> list[str]:
         """The versions, oldest first."""
         if not self.exists():
             raise InputError(f"{self.place} is not a store.")
-        marks = (file.name for file in (self.place / "accepted").children())
-        return sorted(filter(_NAME.fullmatch, marks), key=_number)
+        # In this order, a draft that begins or is published meanwhile is seen for what it is.
+        folders, drafts, accepted = map(self._listed, ("versions", "drafts", "accepted"))
+        # A copy may have lost its marks: they were once empty files, which some tools drop.
+        unmarked = filter(self._is_whole, folders - drafts - accepted)
+        return sorted(accepted.union(unmarked), key=lambda name: (_number(name), name))
+
+    def _listed(self, folder: str) -> set[str]:
+        return {it.name for it in (self.place / folder).children() if _NAME.fullmatch(it.name)}
+
+    def _is_whole(self, name: str) -> bool:
+        return (self.place / "versions" / name / MANIFEST).size() > 0
+
+    def _mark(self, folder: str, name: str) -> None:
+        (self.place / folder / name).write_bytes(f"{name}\n".encode())
+
+    def _pointer(self, file: str) -> str | None:
+        with suppress(FileNotFoundError):
+            line = (self.place / file).read_bytes().decode(errors="replace")
+            return line.strip().removeprefix("versions/")
+        return None
 
     def latest(self) -> str | None:
         """Where a write is not atomic, LATEST may be caught unfinished. It has not moved then."""
-        for file in (self.place / "LATEST", self.place / "PREVIOUS"):
-            with suppress(FileNotFoundError):
-                name = file.read_bytes().decode().strip().removeprefix("versions/")
-                if name in self.names():
-                    return name
+        for file in ("LATEST", "PREVIOUS"):
+            if (name := self._pointer(file)) and name in self.names():
+                return name
         return None
 
     def run(self, version: str | int) -> Run:
@@ -105,36 +117,90 @@ class Store:
     def pin(self, version: str | int) -> None:
         """Keep a version whatever `keep` says."""
         with self.locked():
-            (self.place / "pins" / self._named(version)).write_bytes(b"")
+            self._mark("pins", self._named(version))
 
     def unpin(self, version: str | int) -> None:
         with self.locked():
             (self.place / "pins" / self._named(version)).delete()
 
     def rollback(self, version: str | int | None = None) -> str:
-        """Publish another version: by default, the one before the published one."""
+        """Publish another version: by default, the last earlier one that was not withdrawn."""
         with self.locked():
-            if version is None:
-                latest = self.latest() or "0"
-                earlier = [name for name in self.names() if _number(name) < _number(latest)]
-                if not earlier:
-                    raise InputError(f"{self.place} has no version before the published one.")
-                version = earlier[-1]
-            self.run(version).manifest()
-            name = self._named(version)
+            latest, withdrawn = self.latest(), self.withdrawn()
+            name = self._before(latest, withdrawn) if version is None else self._named(version)
+            self.run(name).manifest()
             for other in self.names():
-                if _number(other) > _number(name):
-                    (self.place / "withdrawn" / other).write_bytes(b"")
+                if _number(other) > _number(name) or other in withdrawn:
+                    self._mark("withdrawn", other)
             self._move_latest(name)
             (self.place / "withdrawn" / name).delete()
+            table, _, held = (self._pointer("TABLE") or "").rpartition(" ")
+            if table and held in (latest, *withdrawn):
+                self._follow_rollback(table, held, name)
             return name
+
+    def _before(self, latest: str | None, withdrawn: list[str]) -> str:
+        earlier = [name for name in self.names() if latest and _number(name) < _number(latest)]
+        if not latest or not (earlier := [name for name in earlier if name not in withdrawn]):
+            raise InputError(
+                f"{self.place} has no version before the published one, other than any that were "
+                "rolled back. Name one to publish it again."
+            )
+        # Those between it and its parent were not published when it was made.
+        parent = self.run(latest).manifest()["refresh"]["parent"]
+        return parent if parent in earlier else earlier[-1]
+
+    def _follow_rollback(self, table: str, held: str, name: str) -> None:
+        try:
+            self.publish_table(table)
+        except Exception as error:  # Spark's classes differ by version and catalog.
+            raise OWL2VecError(
+                f"Version {name} is published, but the table {table} still holds {held}: {error}\n"
+                f"Roll back to {name} again where Spark reaches that table."
+            ) from error
+
+    def publish_table(self, table: str) -> None:
+        """Save the published embeddings as a catalog table, unless TABLE says that it has them."""
+        latest = self.latest()
+        if latest and self._pointer("TABLE") != f"{table} {latest}":
+            check_table(self._spark, table)
+            save_table(self._spark, self.run(latest) / "embeddings", table)
+            (self.place / "TABLE").replace_bytes(f"{table} {latest}\n".encode())
 
     @contextmanager
     def locked(self, wait: float = _WAIT_SECONDS) -> Iterator[None]:
         """Every change to a store is made within this."""
         self.names()
-        with Lock(self.place / "locks", wait) as self._lock:
+        with Lock(self.place, "locks/", wait) as self._lock:
             yield
+
+    @contextmanager
+    def opened(self, wait: float) -> Iterator[None]:
+        """Lock the store, and make it if need be. A new one that gains nothing is removed again."""
+        place, locks = self.place, self.place / "locks"
+        check_not_owned(place)
+        is_file = place.exists() and not place.is_folder()
+        is_used = is_file or any(child.name != "locks" for child in place.children())
+        # In this order, a store that another job makes meanwhile is not taken for a stranger's.
+        if is_used and not self.exists():
+            raise InputError(
+                f"{place} exists and is not an owl2vec-spark store, so it is left alone. "
+                "Give a new or empty folder."
+            )
+        with ExitStack() as held:
+            if not self.exists():
+                held.enter_context(removing_new_folders(locks))
+            self._lock = held.enter_context(Lock(place, "locks/", wait))
+            if not (place / _MARK).size():
+                held.callback(self._remove_if_unused)
+                (place / _MARK).write_json({"format_version": FORMAT_VERSION})
+            yield
+
+    def _remove_if_unused(self) -> None:
+        with suppress(OSError):
+            remove_if_empty(self.place / "versions")
+            if {child.name for child in self.place.children()} == {"locks", _MARK}:
+                (self.place / _MARK).delete()
 
     @contextmanager
     def draft(self) -> Iterator[Run]:
@@ -144,18 +210,20 @@ class Store:
         """
         self._sweep()
         number = max(map(_number, self.names()), default=0) + 1
-        run = Run(self.place / "versions" / f"{number:04}-{uuid.uuid4().hex[:6]}")
+        name = f"{number:04}-{uuid.uuid4().hex[:6]}"
         try:
-            yield run
+            self._mark("drafts", name)
+            yield Run(self.place / "versions" / name)
         finally:
             with suppress(OSError):  # The next job sweeps up whatever this leaves.
-                if self.latest() != run.place.name:
-                    (self.place / "accepted" / run.place.name).delete()
-                    run.place.delete()
+                if self._pointer("LATEST") != name:
+                    self._delete(name)
+                remove_if_empty(self.place / "drafts")
 
     def publish(self, run: Run) -> None:
         run.place.sync()
-        (self.place / "accepted" / run.place.name).write_bytes(b"")
+        self._mark("accepted", run.place.name)
+        (self.place / "drafts" / run.place.name).delete()
         self._move_latest(run.place.name)
 
     def _move_latest(self, name: str) -> None:
@@ -171,34 +239,60 @@ class Store:
         return place.exists() and place.read_bytes() == f"versions/{name}\n".encode()
 
     def mend(self) -> None:
-        """Restore a LATEST that a dead job left unfinished, for those who read it themselves."""
+        """Restore a LATEST that a dead job left unfinished, and marks that are empty or lost."""
         if (latest := self.latest()) and not self._says("LATEST", latest):
             self._move_latest(latest)
+        for folder, names in (
+            ("accepted", self.names()),
+            ("pins", self._listed("pins")),
+            ("withdrawn", self.withdrawn()),
+        ):
+            sizes = {posixpath.basename(k): v for k, v in (self.place / folder).files().items()}
+            for name in names:
+                if not sizes.get(name):
+                    self._mark(folder, name)
 
     def withdrawn(self) -> list[str]:
-        return [name for name in self.names() if (self.place / "withdrawn" / name).exists()]
+        """The versions that were rolled back."""
+        marked, latest, previous = (
+            self._listed("withdrawn"),
+            self.latest(),
+            self._pointer("PREVIOUS"),
+        )
+        return [
+            name
+            for name in self.names()
+            if latest and name != latest
+            if name in marked or (name == previous and _number(name) > _number(latest))
+        ]
 
     def prune(self, keep: int) -> list[str]:
-        spared = {self.latest(), *self.names()[-keep:]} | {
-            p.name for p in (self.place / "pins").children()
-        }
+        spared = {self.latest(), *self.names()[-keep:], *self._listed("pins")}
         deleted = [name for name in self.names() if name not in spared]
-        for name in deleted:
-            (self.place / "accepted" / name).delete()
-        self._sweep()
+        self._sweep(deleted)
         return deleted
 
-    def _sweep(self) -> None:
-        """Delete what dead jobs and pruning left."""
+    def _sweep(self, pruned: Sequence[str] = ()) -> None:
+        """Delete some versions, and what dead jobs left."""
         assert self._lock is not None
         self._lock.check()
-        names = self.names()
-        for child in [
-            *(self.place / "versions").children(),
-            *(self.place / "withdrawn").children(),
-        ]:
-            if child.name not in names and _NAME.fullmatch(child.name):
-                child.delete()
+        found = self._listed("versions") | self._listed("drafts") | self._listed("withdrawn")
+        for name in sorted(found - {*self.names(), self._pointer("LATEST")} | set(pruned)):
+            self._delete(name)
+
+    def _delete(self, name: str) -> None:
+        """In this order, whatever a kill leaves is either whole or known not to be."""
+        for path in ("accepted/{}", "versions/{}/" + MANIFEST, "versions/{}"):
+            (self.place / path.format(name)).delete()
+        for folder in ("withdrawn", "drafts"):
+            (self.place / folder / name).delete()
+
+
+def is_draft(place: Location) -> bool:
+    """Whether a folder is the version that a refresh is writing."""
+    return (
+        place.parent.name == "versions" and (place.parent.parent / "drafts" / place.name).exists()
+    )
 
 
 def _number(name: str) -> int:

@@ -11,70 +11,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from pyarrow import fs
 
 from owl2vec_spark import OWL2VecError, OWL2VecModel, Store, refresh_store
 from owl2vec_spark.runs import lock
 from owl2vec_spark.storage.location import Location
 from tests.samples import QUICK, obo, terms
-
-
-class Killed(BaseException):
-    pass
-
-
-class Volume(fs.FileSystemHandler):
-    """A disk with no rename or append. Its `failing`-th change breaks off, and so do all after."""
-
-    def __init__(self, failing=None, error=Killed):
-        self.disk, self.changes, self.failing, self.error = fs.LocalFileSystem(), 0, failing, error
-
-    def change(self, frees_space=False):
-        self.changes += 1
-        if (
-            self.failing
-            and self.changes >= self.failing
-            and (self.error is Killed or not frees_space)
-        ):
-            raise self.error
-
-    def open_output_stream(self, path, metadata):
-        # The worst case: the old content is gone, and the new is not there yet.
-        if not self.failing or self.changes < self.failing:
-            self.disk.open_output_stream(path).close()
-        self.change()
-        return self.disk.open_output_stream(path)
-
-    def delete_file(self, path):
-        self.change(frees_space=True)
-        self.disk.delete_file(path)
-
-    def delete_dir(self, path):
-        self.change(frees_space=True)
-        self.disk.delete_dir(path)
-
-    def create_dir(self, path, recursive):
-        self.disk.create_dir(path)
-
-    def get_file_info(self, paths):
-        return self.disk.get_file_info(paths)
-
-    def open_input_file(self, path):
-        return self.disk.open_input_file(path)
-
-    def get_type_name(self):
-        return "volume"
-
-    def forbidden(self, *_):
-        raise AssertionError("A volume cannot rename or append.")
-
-    get_file_info_selector, open_input_stream = get_file_info, open_input_file
-    move = open_append_stream = copy_file = normalize_path = forbidden
-    delete_dir_contents = delete_root_dir_contents = forbidden
-
-
-def on(volume, path):
-    return Location(fs.PyFileSystem(volume), str(path), f"file:{path}")
+from tests.storage.volumes import Killed, Volume, on
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +114,7 @@ def test_one_holder_at_a_time(tmp_path):
     inside, most = [], []
 
     def contend(_):
-        with lock.Lock(on(Volume(), tmp_path), 60):
+        with lock.Lock(on(Volume(), tmp_path), "", 60):
             inside.append(1)
             time.sleep(0.01)
             most.append(len(inside))
@@ -186,22 +128,22 @@ def test_one_holder_at_a_time(tmp_path):
 def test_a_live_lock_outlasts_its_lease_and_a_dead_one_expires(tmp_path, monkeypatch):
     monkeypatch.setattr(lock, "LEASE_SECONDS", 1.0)
     place = Location.of(tmp_path)
-    with lock.Lock(place, 0), pytest.raises(OWL2VecError, match="Another job"):
-        lock.Lock(place, 2).__enter__()
-    (tmp_path / "dead.json").write_text(json.dumps({"machine": "elsewhere", "pid": 1}))
-    with lock.Lock(place, 30):
-        assert not (tmp_path / "dead.json").exists()
+    with lock.Lock(place, "", 0), pytest.raises(OWL2VecError, match="Another job"):
+        lock.Lock(place, "", 2).__enter__()
+    (tmp_path / f"{0:032}.json").write_text(json.dumps({"machine": "elsewhere", "pid": 1}))
+    with lock.Lock(place, "", 30):
+        assert not (tmp_path / f"{0:032}.json").exists()
 
 
 def test_a_job_that_lost_its_lock_does_not_publish(folder, tmp_path):
     store = Store(shutil.copytree(folder / "store", tmp_path / "store"))
     before = store.versions()
     with (
-        pytest.raises(OWL2VecError, match="took the store over"),
+        pytest.raises(OWL2VecError, match="another took"),
         store.locked(),
         store.draft() as draft,
     ):
-        draft.become_copy_of(store.run(1))
+        store.run(1).place.copy_to(draft.place)
         shutil.rmtree(tmp_path / "store/locks")
         store.publish(draft)
     assert store.versions() == before

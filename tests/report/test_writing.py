@@ -21,7 +21,11 @@ def test_a_run_gives_the_same_page_again_without_spark(model, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("", "is a folder"), ("notes.csv", "not a web page"), ("notes.csv/a.html", "Cannot write")],
+    [
+        ("", "is a folder"),
+        ("notes.csv", "not an earlier report"),
+        ("notes.csv/a.html", "Cannot write"),
+    ],
 )
 def test_bad_output(model, tmp_path, name, cause):
     (tmp_path / "notes.csv").write_text("mine")
