@@ -100,7 +100,7 @@ def _is_export(place: Location, keys: pa.ChunkedArray) -> bool:
     """Others' word vectors come in the same formats. Ours start with an IRI or one of `keys`."""
     head = read_output(place, 2**16)
     if found := _WORD2VEC_START.match(head) or _PICKLE_START.match(head):
-        key = found[1].decode()
+        key = "%20".join(found[1].decode().split())
         return bool(_IRI.match(key)) or pc.index(keys, key).as_py() >= 0
     return False
 

@@ -187,9 +187,8 @@ class Store:
                 f"{place} exists and is not an owl2vec-spark store, so it is left alone. "
                 "Give a new or empty folder."
             )
-        with ExitStack() as held:
-            if not self.exists():
-                held.enter_context(removing_new_folders(locks))
+        with removing_new_folders(place), ExitStack() as held:
+            held.callback(lambda: self.exists() or remove_if_empty(locks))
             self._lock = held.enter_context(Lock(place, "locks/", wait))
             if not (place / _MARK).size():
                 held.callback(self._remove_if_unused)

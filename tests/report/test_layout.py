@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -35,3 +37,11 @@ def test_equal_vectors_get_places(size, value, width):
     points = lay_out(vectors, nearest(vectors, 30))
     assert points.shape == (size, 2)
     assert np.abs(points).max() <= 1
+
+
+def test_without_opentsne_the_map_shows_principal_components(monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "openTSNE", None)
+    sides = np.arange(40) % 2
+    vectors = np.eye(4, dtype="f4")[sides]
+    points = lay_out(vectors, nearest(vectors, 30))
+    assert len(set(zip(sides, points[:, 0] > 0, strict=True))) == 2 and "openTSNE" in caplog.text
