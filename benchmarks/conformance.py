@@ -19,7 +19,7 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import OBO
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.graph.build import graph_of
+from owl2vec_spark.graph.build import whole_graph
 from owl2vec_spark.ontology import Ontology, read_ontology
 from owl2vec_spark.spark.session import LazySession, Session
 
@@ -33,7 +33,7 @@ def read(source: Path | list[Path]) -> Ontology:
 
 
 def graph_of(ontology: Ontology) -> OntologyGraph:
-    return graph_of(ontology.table, Settings.of(), ontology.prefixes)
+    return whole_graph(ontology.table, Settings.of(), ontology.prefixes)
 
 
 def meaning(graph: OntologyGraph) -> set[str]:
@@ -116,7 +116,7 @@ def go(folder: Path) -> list[set[tuple[str, ...]]]:
     found = []
     for extension in ("obo", "owl"):
         (path,) = (folder / "benchmark").glob(f"go-*.{extension}.gz")
-        edges = graph_of(read(path)).named_edges()
+        edges = whole_graph(read(path)).named_edges()
         for end in ("subject", "object"):
             edges = edges.filter(pc.starts_with(edges[end], OBO + "GO_"))
         found.append(set(zip(*edges.to_pydict().values(), strict=True)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.namespaces import local_name
-from owl2vec_spark.graph.build import graph_of
+from owl2vec_spark.graph.build import whole_graph
 from owl2vec_spark.ontology import read_ontology
 from owl2vec_spark.spark.session import LazySession
 
@@ -32,7 +32,7 @@ def ontology(text, spark=None):
 
 def graph(text, **options):
     read = ontology(text)
-    return graph_of(read.table, Settings.of(**options), read.prefixes)
+    return whole_graph(read.table, Settings.of(**options), read.prefixes)
 
 
 def short(name):

@@ -71,12 +71,12 @@ def build_graph(
     projected: bool = False,
 ) -> GraphParts:
     """The graph of some triples (schemas.TRIPLES). `projected` ones are edges as they stand."""
-    graph = graph_of(flow.collect(triples), settings, prefixes, projected, flow.spark)
+    graph = whole_graph(flow.collect(triples), settings, prefixes, projected, flow.spark)
     return GraphParts.of(graph, flow.partitions)
 
 
 @_no_garbage_collection()
-def graph_of(
+def whole_graph(
     triples: pa.Table,
     settings: Settings,
     prefixes: Mapping[str, str] | None = None,

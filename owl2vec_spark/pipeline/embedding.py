@@ -22,7 +22,7 @@ from owl2vec_spark.corpus.build import build_corpus, build_walks
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import digest
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.graph.build import graph_of
+from owl2vec_spark.graph.build import whole_graph
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology, read_ontology
@@ -58,7 +58,9 @@ def graph_of(ontology: Ontology, settings: Settings) -> OntologyGraph:
         from owl2vec_spark.ontology.reasoning import add_entailments
 
         ontology = add_entailments(ontology, settings.reasoner, settings.reasoner_timeout)
-    return graph_of(ontology.table, settings, ontology.prefixes, ontology.projected, ontology.spark)
+    return whole_graph(
+        ontology.table, settings, ontology.prefixes, ontology.projected, ontology.spark
+    )
 
 
 class Pipeline:

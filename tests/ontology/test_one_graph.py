@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.namespaces import OBO, OWL, RDFS
-from owl2vec_spark.graph.build import graph_of
+from owl2vec_spark.graph.build import whole_graph
 
 CLASSES = [f"T_{number}" for number in range(5)]
 RELATIONS = ["R_1", "R_2"]
@@ -153,7 +153,7 @@ def assert_one_graph(read, folder, axioms, labels, writers):
     digests = {}
     for syntax, text in texts.items():
         (path := folder / "random.owl").write_text(text, "utf-8")
-        digests[syntax] = graph_of(read(path).table, Settings.of()).digest
+        digests[syntax] = whole_graph(read(path).table, Settings.of()).digest
     assert digests == dict.fromkeys(texts, digests["turtle"])
 
 
