@@ -169,10 +169,9 @@ class OWL2VecModel:
         `pooling` is "mean" or "ic" (weighted by information content). `unknown` is "error" or
         "null", which also passes over unknown members of an array.
         """
-        from owl2vec_spark.model.transform import Lookup, transform
+        from owl2vec_spark.model.transform import transform
 
-        lookup = Lookup(self.graph, self.terms, self.rows, self.vectors)
-        return transform(lookup, frame, input_col, output_col, pooling, unknown, ml_vectors)
+        return transform(self, frame, input_col, output_col, pooling, unknown, ml_vectors)
 
     def graph_frames(self) -> tuple[DataFrame, DataFrame]:
         """Vertices (`id, label, kind, vector`) and edges (`src, dst, predicate`)."""

@@ -1,66 +1,59 @@
-"""Joining vectors to a DataFrame's terms. No Python code runs for each row."""
+"""Adding vectors to a DataFrame's terms."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.types import ArrayType, StringType
+from pyspark.sql.types import ArrayType, FloatType, StringType
 
-from owl2vec_spark.data import hierarchy
-from owl2vec_spark.data.arrays import Floats, Ints, Ragged, from_matrix
-from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.data.terms import TermIndex
-from owl2vec_spark.errors import InputError
+from owl2vec_spark.data.arrays import Ints, contiguous
+from owl2vec_spark.errors import InputError, OWL2VecError
+from owl2vec_spark.model.lookup import BETWEEN_TERMS, CHANGED, Ids, Lookup
 from owl2vec_spark.progress import log
-from owl2vec_spark.spark.shipping import collect, to_dataframe
-from owl2vec_spark.spark.tasks import map_batches
-from owl2vec_spark.text.weighting import presence
+from owl2vec_spark.runs.run import MANIFEST
+from owl2vec_spark.spark import packing
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.shipping import collect, explaining, spark_schema, to_dataframe
+from owl2vec_spark.storage.hadoop import is_connect
+from owl2vec_spark.storage.location import Location
 
-_KEY, _VECTOR = "_owl2vec_key", "_owl2vec_vector"
+if TYPE_CHECKING:
+    from owl2vec_spark.model.model import OWL2VecModel
+
+# Up to this many distinct terms are looked up on the driver, which spares a pass over the rows.
+SAMPLE = 100_000
+# Executors read a model of more bytes than this from its run, if they can.
+LARGEST_SENT = 256 * 2**20
+# Spark Connect refuses a plan of over 128 MB, so a larger Lookup is uploaded beside it.
+LARGEST_IN_A_PLAN = 48 * 2**20
 _LARGEST_BROADCAST = 200 * 2**20
-_KEYED = pa.schema([(_KEY, pa.string()), (_VECTOR, pa.list_(pa.float32()))])
-# Spark joins on one string several times as fast as on an array of them.
-_BETWEEN_TERMS = "\0"
+_SHOWN = 10
 
+_KEY, _VECTOR, _SEEN = "_owl2vec_key", "_owl2vec_vector", "_owl2vec_seen"
+_KEYED = pa.schema({_KEY: pa.string(), _VECTOR: pa.list_(pa.float32()), _SEEN: pa.bool_()})
+_COUNTED = pa.schema({_KEY: pa.string(), "count": pa.int64()})
+_TALLIES = pa.schema(
+    dict.fromkeys(("terms", "unknown", "unknown_uses"), pa.int64())
+    | {"examples": pa.list_(pa.string())}
+)
+_PASSED_OVER = "%s of %s distinct terms have no vector, and are passed over in %s places: %s"
 
-@dataclass(frozen=True)
-class Lookup:
-    graph: OntologyGraph
-    terms: TermIndex
-    rows: Ints  # each node's row of `vectors`, or -1
-    vectors: Floats
-
-    def known(self, terms: list[str], strict: bool) -> tuple[pa.Array, Ints]:
-        """The terms that have a vector, and their nodes."""
-        found = {term: self.terms.find(term, labels=False) for term in terms}
-        usable = {term: n for term, n in found.items() if n is not None and self.rows[n] >= 0}
-        if (missing := sorted(found.keys() - usable.keys())) and not strict:
-            shown = ", ".join(map(repr, missing[:10]))
-            log.warning(
-                "%d of %d distinct terms have no vector: %s", len(missing), len(found), shown
-            )
-        elif missing:
-            node = found[missing[0]]
-            reason = "" if node is None else f"{self.terms.why_no_vector(node)} "
-            raise self.terms.unknown(missing, f'{reason}Pass unknown="null" to get nulls instead.')
-        return pa.array(list(usable), pa.string()), np.array(list(usable.values()), int)
-
-    def information_content(self, nodes: Ints) -> Floats:
-        """-log of the share of the entities that lie at or below each node."""
-        graph, everyone = self.graph, np.flatnonzero(self.graph.nodes["selected"])
-        above = hierarchy.ancestors(graph, everyone)
-        below = np.bincount(above.indices, minlength=graph.nodes.num_rows)[nodes] + 1
-        # One more in the total leaves a root some weight, so an array of roots has a vector.
-        return np.log((len(everyone) + 1) / np.minimum(below, len(everyone))).astype(np.float32)
+# What a task calls to get the Lookup.
+Source = Callable[[], Lookup]
 
 
 def transform(
-    lookup: Lookup,
+    model: OWL2VecModel,
     frame: DataFrame,
     input_col: str,
     output_col: str,
@@ -68,31 +61,178 @@ def transform(
     unknown: str,
     ml_vectors: bool,
 ) -> DataFrame:
-    is_array = _check(frame, input_col, output_col, pooling, unknown)
-    given = sql.col(_quoted(input_col))
-    each = frame.select((sql.explode(given) if is_array else given).alias(_KEY)).dropna().distinct()
-    terms = collect(each, _KEYED.remove(1))[_KEY].to_pylist()
-    names, nodes = lookup.known(terms, strict=unknown == "error")
-
-    keyed = frame.withColumn(_KEY, sql.concat_ws(_BETWEEN_TERMS, given) if is_array else given)
-    if is_array:
-        nodes, rows = np.unique(nodes, return_inverse=True)
-        weights = (
-            lookup.information_content(nodes) if pooling == "ic" else np.ones(len(nodes), "f4")
-        )
-        members = _Members(names, rows, weights, lookup.vectors[lookup.rows[nodes]])
-        vectors = map_batches(keyed.select(_KEY).distinct(), _weighted_means, members, _KEYED)
+    """See OWL2VecModel.transform."""
+    are_sets = _check(frame, input_col, output_col, pooling, unknown)
+    spark, given, strict = frame.sparkSession, sql.col(_quoted(input_col)), unknown == "error"
+    keyed = frame.withColumn(_KEY, sql.concat_ws(BETWEEN_TERMS, given) if are_sets else given)
+    pooling = pooling if are_sets else "mean"
+    if frame.isStreaming:
+        # A stream can neither be searched for its distinct terms nor joined with itself.
+        source = _stored(model, spark, pooling) or _sent(spark, Lookup.of(model, pooling))
+        look_up = partial(_column, source, are_sets, strict)
+        column = cast(Any, sql.pandas_udf)(lambda keys: look_up(keys), ArrayType(FloatType()))
+        rows, vector = keyed.withColumn(_VECTOR, column(_KEY)), _typed(ml_vectors)
     else:
-        table = pa.table([names, from_matrix(lookup.vectors[lookup.rows[nodes]])], schema=_KEYED)
-        vectors = to_dataframe(frame.sparkSession, table)
-        if table.nbytes < _LARGEST_BROADCAST:
-            vectors = vectors.hint("broadcast")
-    if ml_vectors:
-        from pyspark.ml.functions import array_to_vector
-
-        vectors = vectors.withColumn(_VECTOR, array_to_vector(sql.col(_VECTOR)))
+        terms = frame.select((sql.explode(given) if are_sets else given).alias(_KEY)).dropna()
+        sets = keyed.select(_KEY).distinct() if are_sets else None
+        vectors = _vectors(model, terms.groupBy(_KEY).count(), sets, pooling, strict)
+        rows = keyed.join(vectors.withColumn(_VECTOR, _typed(ml_vectors)), _KEY, "left")
+        is_new = sql.col(_KEY).isNotNull() & sql.col(_SEEN).isNull()
+        vector = sql.when(is_new, sql.raise_error(CHANGED)).otherwise(sql.col(_VECTOR))
     own = [sql.col(_quoted(name)) for name in frame.columns]
-    return keyed.join(vectors, _KEY, "left").select(*own, sql.col(_VECTOR).alias(output_col))
+    return rows.select(*own, vector.alias(output_col, metadata=_origin(model)))
+
+
+def _vectors(
+    model: OWL2VecModel, terms: DataFrame, sets: DataFrame | None, pooling: str, strict: bool
+) -> DataFrame:
+    """A row of _KEYED for each distinct term, or for each of the `sets`."""
+    spark, source = terms.sparkSession, _stored(model, terms.sparkSession, pooling)
+    sample = collect(terms.limit(SAMPLE + 1), _COUNTED)
+    if source or len(sample) > SAMPLE:
+        source = source or _sent(spark, Lookup.of(model, pooling))
+        terms = terms if len(sample) > SAMPLE else to_dataframe(spark, sample)
+        tally = _tally_in_tasks(terms, source)
+    else:
+        lookup, names = Lookup.of(model, pooling), contiguous(sample[_KEY])
+        found = lookup.find(names)
+        tally, lookup = _Tally.of(sample, found), lookup.narrowed(names, found)
+    if tally.unknown and strict:
+        raise Ids.of(model).refusal(tally.examples, tally.unknown)
+    if tally.unknown:
+        counts = (f"{n:,}" for n in (tally.unknown, tally.terms, tally.unknown_uses))
+        log.warning(_PASSED_OVER, *counts, ", ".join(map(repr, tally.examples)))
+
+    if sets is not None:
+        return _in_tasks(sets, partial(_keyed, True), source or _sent(spark, lookup), _KEYED)
+    if source:
+        vectors = _in_tasks(terms, partial(_keyed, False), source, _KEYED)
+    else:
+        vectors = to_dataframe(spark, _keyed(False, lookup, sample))
+    width = model.settings.vector_size * (2 if model.settings.vector == "both" else 1)
+    return vectors.hint("broadcast") if tally.terms * 4 * width < _LARGEST_BROADCAST else vectors
+
+
+class _Tally(NamedTuple):
+    """How many distinct terms there are, and of those with no vector: how many, and how often."""
+
+    terms: int
+    unknown: int
+    unknown_uses: int
+    examples: list[str]
+
+    @classmethod
+    def of(cls, counted: pa.Table, rows: Ints) -> _Tally:
+        unknown = counted.filter(pa.array(rows < 0)).sort_by(_KEY)
+        uses = int(np.array(unknown["count"]).sum())
+        return cls(len(counted), len(unknown), uses, unknown[_KEY][:_SHOWN].to_pylist())
+
+
+def _tally_in_tasks(terms: DataFrame, source: Source) -> _Tally:
+    def tally(lookup: Lookup, counted: pa.Table) -> pa.Table:
+        own = _Tally.of(counted, lookup.find(counted[_KEY]))
+        return pa.Table.from_pylist([own._asdict()], _TALLIES)
+
+    sums = (sql.coalesce(sql.sum(name), sql.lit(0)) for name in _Tally._fields[:3])
+    first = sql.slice(sql.sort_array(sql.flatten(sql.collect_list("examples"))), 1, _SHOWN)
+    with explaining():
+        return _Tally(*_in_tasks(terms, tally, source, _TALLIES).agg(*sums, first).collect()[0])
+
+
+def _in_tasks(
+    frame: DataFrame,
+    work: Callable[[Lookup, pa.Table], pa.Table],
+    source: Source,
+    schema: pa.Schema,
+) -> DataFrame:
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield from work(source(), pa.Table.from_batches([batch])).to_batches()
+
+    return frame.mapInArrow(run, spark_schema(schema))
+
+
+def _keyed(are_sets: bool, lookup: Lookup, keys: pa.Table) -> pa.Table:
+    vectors, _ = lookup.pooled(contiguous(keys[_KEY]), are_sets)
+    return pa.table([keys[_KEY], vectors, pa.repeat(True, len(keys))], schema=_KEYED)
+
+
+def _column(source: Source, are_sets: bool, strict: bool, keys: Any) -> Any:
+    """The vectors of a stream's batch, from one pandas Series to another."""
+    lookup = source()
+    vectors, unknown = lookup.pooled(pa.array(keys, pa.string()), are_sets)
+    if examples := sorted(unknown.to_pylist())[:_SHOWN]:
+        if strict:
+            raise cast(Ids, lookup.find).refusal(examples, len(unknown))
+        log.warning("%d distinct terms of a batch have no vector: %s", len(unknown), examples)
+    return vectors.to_pandas()
+
+
+def _stored(model: OWL2VecModel, spark: SparkSession, pooling: str) -> Source | None:
+    """The run as the tasks' source, if it is large, and lasts, and they can open it."""
+    if model.temporary or (model.run / "embeddings").size() <= LARGEST_SENT:
+        return None
+    if not Flow(spark).opens(model.run / MANIFEST):
+        return None
+    return partial(_loaded, model.run.place.uri, _training(model), pooling)
+
+
+@lru_cache(1)
+def _loaded(uri: str, training: str, pooling: str) -> Lookup:
+    from owl2vec_spark.model.model import OWL2VecModel
+
+    if _training(model := OWL2VecModel.load(uri)) != training:
+        raise OWL2VecError(f"{uri} has changed since `transform` was called with its model.")
+    return Lookup.of(model, pooling)
+
+
+def _sent(spark: SparkSession, lookup: Lookup) -> Source:
+    """A source that Spark keeps, so that it outlives the model and needs no shared storage."""
+    layout, runs = packing.lay_out(lookup)
+    if not is_connect(spark) or sum(layout.sizes) <= LARGEST_IN_A_PLAN:
+        return lambda: lookup
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := os.path.join(folder, name := uuid.uuid4().hex), "wb") as file:
+            file.writelines(runs)
+        spark.addArtifact(path, file=True)
+    return partial(_uploaded, name, tuple(layout.sizes), layout.sha256)
+
+
+@lru_cache(1)
+def _uploaded(name: str, sizes: tuple[int, ...], sha256: str) -> Lookup:
+    from pyspark import SparkFiles
+
+    memory = packing.map_file(Location.of(SparkFiles.get(name)))
+    return packing.load(packing.Layout(list(sizes), sha256), memory)
+
+
+def _typed(ml_vectors: bool) -> Column:
+    if not ml_vectors:
+        return sql.col(_VECTOR)
+    from pyspark.ml.functions import array_to_vector
+
+    return sql.when(sql.col(_VECTOR).isNotNull(), array_to_vector(sql.col(_VECTOR)))
+
+
+def _origin(model: OWL2VecModel) -> dict[str, str]:
+    """The column's metadata. A run outside a store is a vector space of its own."""
+    manifest, place = model.manifest, model.run.place
+    is_version = "refresh" in manifest and place.parent.name == "versions"
+    origin = {
+        "version": place.name if is_version else None,
+        "vector_space": manifest.get("vector_space") or _training(model),
+        "release": manifest["ontology"]["release"],
+        "created": manifest["created"],
+    }
+    return {name: value for name, value in origin.items() if value}
+
+
+def _training(model: OWL2VecModel) -> str:
+    """An id of a model's vectors. Training on threads never repeats, so its duration counts too."""
+    records = [model.manifest["stages"][name] for name in ("train", "vectors")]
+    return hashlib.sha256(
+        repr([(it["key"], it["seconds"]) for it in records]).encode()
+    ).hexdigest()[:12]
 
 
 def _quoted(name: str) -> str:
@@ -113,25 +253,3 @@ def _check(frame: DataFrame, input_col: str, output_col: str, pooling: str, unkn
     if not isinstance(kind.elementType if isinstance(kind, ArrayType) else kind, StringType):
         raise InputError(f"{input_col} holds {kind.simpleString()}, not strings or arrays of them.")
     return isinstance(kind, ArrayType)
-
-
-class _Members(NamedTuple):
-    names: pa.Array
-    rows: Ints  # each name's row of the weights and vectors
-    weights: Floats
-    vectors: Floats
-
-
-def _weighted_means(members: _Members, batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    """A vector for each key with a known term. A term counts once, under however many names."""
-    terms = pc.split_pattern(batch[_KEY], _BETWEEN_TERMS)
-    found = np.array(pc.index_in(terms.flatten(), members.names).fill_null(-1))
-    bounds, known = Ragged.of(np.array(terms.value_lengths()), found).where(found >= 0)
-    usable = np.flatnonzero(np.diff(bounds))
-    if len(usable):
-        # Its rows are sorted, which fixes the order of the sum: a set always gets the same bits.
-        sets = presence(Ragged(bounds, members.rows[known]), len(members.weights))[usable]
-        sets.data = members.weights[sets.indices]
-        means = sets @ members.vectors / np.asarray(sets.sum(axis=1))
-        keys = batch[_KEY].take(usable).cast(pa.string())
-        yield from pa.table([keys, from_matrix(means)], schema=_KEYED).to_batches()
