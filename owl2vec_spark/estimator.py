@@ -3,15 +3,20 @@
 import os
 import shutil
 import tempfile
+import uuid
 import weakref
 from typing import Any
+
+import pyarrow as pa
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.ontology import Ontology
-from owl2vec_spark.pipeline.embedding import Pipeline, Place, session_of
+from owl2vec_spark.pipeline.embedding import Place, run_until
+from owl2vec_spark.pipeline.placement import session_of
 from owl2vec_spark.progress import quietly
-from owl2vec_spark.spark.session import Session, resolve
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.session import Session, uses_spark
 from owl2vec_spark.spark.shipping import is_local
 
 
@@ -35,33 +40,38 @@ class OWL2Vec:
         spark = session_of(ontology, self.settings)
         if output is None:
             return _fit_aside(spark, ontology, self.settings)
-        return _fit(Pipeline(spark, output, self.settings), ontology)
+        return OWL2VecModel(run_until("embed", spark, ontology, output, self.settings), spark)
 
     def __repr__(self) -> str:
         return f"OWL2Vec({self.settings.describe()})"
 
 
-def _fit(pipeline: Pipeline, ontology: Any) -> OWL2VecModel:
-    pipeline.embed(pipeline.read(ontology))
-    pipeline.finish()
-    pipeline.publish_table()
-    return OWL2VecModel.load(pipeline.run.place, resolve(pipeline.spark))
-
-
-def _fit_aside(spark: Session, ontology: Any, settings: Settings) -> OWL2VecModel:
-    folder = tempfile.mkdtemp(prefix="owl2vec-")
+def _fit_aside(spark: Session, ontology: Any, settings: Settings, **options: Any) -> OWL2VecModel:
+    folder, shared = tempfile.mkdtemp(prefix="owl2vec-"), not uses_spark(spark) or is_local(spark)
     try:
-        model = _fit(Pipeline(spark, folder, settings, shared=is_local(spark)), ontology)
+        run = run_until("embed", spark, ontology, folder, settings, shared=shared, **options)
     except BaseException:
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)
         raise
+    model = OWL2VecModel(run, spark)
     model.temporary = True
     weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
     return model
 
 
-def embed_aside(ontology: Ontology, settings: Settings) -> OWL2VecModel:
-    """A throwaway model, for work that needs vectors of a changed ontology."""
-    trainer = "fast" if settings.trainer == "distributed" else settings.trainer
+def embed_aside(
+    ontology: Ontology, settings: Settings, start: pa.Table | None = None, flow: Flow | None = None
+) -> OWL2VecModel:
+    """A throwaway model, for work that needs vectors of a changed ontology.
+
+    It lies in the flow's scratch folder if there is one. See Pipeline for `start`.
+    """
+    trainer = "auto" if settings.trainer == "distributed" else settings.trainer
+    spark, settings = ontology.spark, settings.replace(table=None, trainer=trainer)
     with quietly():
-        return _fit_aside(ontology.spark, ontology, settings.replace(table=None, trainer=trainer))
+        if not (flow and flow.scratch):
+            return _fit_aside(spark, ontology, settings, start=start)
+        folder = flow.scratch / uuid.uuid4().hex
+        return OWL2VecModel(
+            run_until("embed", spark, ontology, folder, settings, start=start), spark
+        )

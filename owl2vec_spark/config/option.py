@@ -65,6 +65,7 @@ def checked(field: dataclasses.Field[Any], value: Any) -> Any:
         wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
         raise InputError(f"{field.name} takes {wanted[kind]}, not {value!r}.")
     minimum, maximum = field.metadata["minimum"], field.metadata["maximum"]
+    maximum = 2**31 - 1 if maximum is None and kind is int else maximum
     if minimum is not None and value < minimum:
         raise InputError(f"{field.name} must be at least {minimum}, not {value}.")
     if maximum is not None and value > maximum:

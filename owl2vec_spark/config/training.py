@@ -10,9 +10,10 @@ class TrainingSettings:
     """Training"""
 
     trainer: str = option(
-        "fast",
-        "our kernel on the driver, gensim, or our kernel on executors",
-        choices=("fast", "gensim", "distributed"),
+        "auto",
+        "our kernel on the driver (fast) or on executors (distributed), whichever suits the "
+        "model's size (auto), or gensim",
+        choices=("auto", "fast", "gensim", "distributed"),
     )
     vector_size: int = option(100, "dimensions", minimum=1, maximum=4096)
     window: int = option(5, "the furthest context token", minimum=1, maximum=100)
@@ -36,4 +37,8 @@ class TrainingSettings:
         minimum=1,
         maximum=1024,
     )
-    shards: int = option(8, "tasks that train at once under `distributed`", minimum=1)
+    shards: int | None = option(
+        None,
+        "tasks that train at once under `distributed` (default: by the corpus's size)",
+        minimum=1,
+    )

@@ -1,10 +1,9 @@
-"""The structure, lexical and combined documents of one block. This runs on executors."""
+"""The structure, lexical and combined documents of one block."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from owl2vec_spark.corpus.walks import Hashes, Walker
@@ -31,11 +30,10 @@ class Plan:
     phrases: Ragged
     synonyms: Ragged | None  # for each node, the phrases that may stand for it
     keeps_iri: NDArray[np.bool_]  # the nodes that a combined sentence may keep
+    seeds: Ints
     axioms: Ragged
     annotated: Ints  # the node of each annotation
-    seed_blocks: Ragged
-    axiom_blocks: Ragged
-    annotation_blocks: Ragged
+    blocks: Ragged  # each block's items, which are numbered seeds first, then axioms, then texts
     documents: tuple[str, ...]
     combined: str
 
@@ -44,12 +42,12 @@ class Plan:
         return len(self.keeps_iri)
 
 
-def write_block(plan: Plan, block: int) -> Iterator[pa.RecordBatch]:
-    """Rows of schemas.CORPUS."""
+def write_block(plan: Plan, block: int) -> Iterator[tuple[str, Sentences]]:
+    """Each document's name and sentences."""
     writer = _Block(plan, block)
     for document in plan.documents:
         parts = getattr(writer, document)()
-        yield Sentences.concatenate(_counted(*part) for part in parts).pack(block, document)
+        yield document, Sentences.concatenate(_counted(*part) for part in parts)
 
 
 def _counted(sentences: Ragged, count: int) -> Sentences:
@@ -62,10 +60,15 @@ class _Block:
 
     def __init__(self, plan: Plan, block: int) -> None:
         self._plan = plan
-        self._seeds = plan.seed_blocks.row(block)
+        items, ends = (
+            np.sort(plan.blocks.row(block)),
+            np.cumsum([len(plan.seeds), plan.axioms.size]),
+        )
+        seeds, axioms, texts = np.split(items, np.searchsorted(items, ends))
+        self._seeds = plan.seeds[seeds]
         self._walks = plan.walker.walks(self._seeds)
-        self._axioms = plan.axioms.take(plan.axiom_blocks.row(block))
-        self._annotations = plan.annotation_blocks.row(block)
+        self._axioms = plan.axioms.take(axioms - ends[0])
+        self._annotations = texts - ends[1]
         # A walk's WL copies read the same in words.
         self._copies = 1 + len(plan.wl)
 

@@ -3,20 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.arrays import Ints, Ragged, offsets, utf8
-from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.kernels.streams import hash_runs
 from owl2vec_spark.kernels.walks import walk
 
 Hashes = NDArray[np.uint64]
 
 
+def name_hashes(nodes: pa.Table) -> Hashes:
+    return hash_runs(*utf8(nodes["name"]))
+
+
 @dataclass(frozen=True)
 class Adjacency:
-    """A graph in compressed sparse row form, as it travels to the executors."""
+    """A graph in compressed sparse row form."""
 
     bounds: NDArray[np.int64]
     predicates: NDArray[np.int32]
@@ -24,10 +28,10 @@ class Adjacency:
     names: Hashes  # a hash of each node's name, which no other node affects
 
     @classmethod
-    def of(cls, graph: OntologyGraph) -> "Adjacency":
-        subjects, predicates, objects = (np.array(ids, np.int32) for ids in graph.edges.columns)
-        bounds = offsets(np.bincount(subjects, minlength=graph.nodes.num_rows))
-        return cls(bounds, predicates, objects, hash_runs(*utf8(graph.nodes["name"])))
+    def of(cls, names: Hashes, edges: pa.Table) -> "Adjacency":
+        subjects, predicates, objects = (np.array(ids, np.int32) for ids in edges.columns)
+        bounds = offsets(np.bincount(subjects, minlength=len(names)))
+        return cls(bounds, predicates, objects, names)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Arrow columns and numpy arrays: lists of integers, matrices and digests."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,9 @@ class Ragged(NamedTuple):
         """The list that each value is in."""
         return np.repeat(np.arange(self.size), self.lengths)
 
+    def to_arrow(self) -> pa.Array:
+        return pa.ListArray.from_arrays(self.bounds.astype(np.int32), self.values.astype(np.int32))
+
     def row(self, index: int | np.integer[Any]) -> Ints:
         return self.values[self.bounds[index] : self.bounds[index + 1]]
 
@@ -82,15 +85,31 @@ def contiguous(column: pa.ChunkedArray | pa.Array) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
-def to_matrix(column: pa.ChunkedArray | pa.Array) -> Floats:
-    """A column of equally long vectors as a writable matrix."""
-    values = np.array(contiguous(column).flatten(), np.float32)
-    return values.reshape(len(column), len(values) // max(len(column), 1))
+def with_columns(table: pa.Table, **columns: Any) -> pa.Table:
+    """The table with these columns added, or put in place of those of their names."""
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def matrix_chunks(column: pa.ChunkedArray | pa.Array) -> Iterator[tuple[slice, Floats]]:
+    """A column of equally long vectors as read-only matrices, each with the rows that it holds."""
+    start = 0
+    for chunk in filter(len, column.chunks if isinstance(column, pa.ChunkedArray) else [column]):
+        rows = slice(start, start := start + len(chunk))
+        yield rows, np.asarray(chunk.flatten(), np.float32).reshape(len(chunk), -1)
+
+
+def to_matrix(column: pa.ChunkedArray | pa.Array, copy: bool = True) -> Floats:
+    """A column of equally long vectors as a matrix. Without `copy` it may be read-only."""
+    chunks = [chunk for _, chunk in matrix_chunks(column)] or [np.empty((0, 0), np.float32)]
+    return np.concatenate(chunks) if copy or len(chunks) > 1 else chunks[0]
 
 
 def unit_rows(matrix: Floats) -> Floats:
     """Rows scaled to length 1, so that a product is a cosine. A zero row stays zero."""
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-30))
+    return (
+        matrix
+        / np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), np.float32(1e-30))[:, None]
+    )
 
 
 def from_matrix(matrix: Floats) -> pa.ChunkedArray:

@@ -30,6 +30,14 @@ class Sentences(NamedTuple):
             for row in zip(*(rows[name] for name in cls._fields), strict=True)
         )
 
+    @property
+    def size(self) -> int:
+        """The number of tokens, repeats included."""
+        return int(self.counts @ self.lengths.astype(np.int64))
+
+    def token_counts(self, size: int) -> NDArray[np.int64]:
+        return np.bincount(self.tokens, np.repeat(self.counts, self.lengths), size).astype(np.int64)
+
     def pack(self, block: int, document: str) -> pa.RecordBatch:
         """One row of schemas.CORPUS."""
         cells = [block, document, *(array.astype("<i4").tobytes() for array in self)]

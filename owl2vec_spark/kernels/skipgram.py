@@ -33,6 +33,15 @@ def padded(rows: int, size: int) -> Floats:
 
 
 @kernel
+def start_rows(vectors: Floats, states: NDArray[np.uint64], size: int) -> None:
+    """Fill each row with `size` numbers within 1 / size of 0, drawn from that row's state."""
+    for row, state in enumerate(states):
+        for column in range(size):
+            bits = mix(state + np.uint64(column + 1) * GOLDEN)
+            vectors[row, column] = np.int32(bits >> np.uint64(32)) * np.float32(2**-31 / size)
+
+
+@kernel
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
     """Walker's alias method: (n, 2), each slot's chance out of 2**32 and its alternative."""
     size = len(weights)

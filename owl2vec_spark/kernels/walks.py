@@ -103,3 +103,25 @@ def relabel(
             pairs += combine(names[predicates[edge]], labels[objects[edge]])
         relabelled[index] = combine(labels[node], pairs)
     return relabelled
+
+
+@kernel
+def depth_first(offsets: Int64, children: Int64) -> Int32:
+    """Each node's place in a depth-first tour of a forest.
+
+    List 0 holds the roots, and list n + 1 the children of node n. A cycle is entered anywhere.
+    """
+    size = len(children)
+    places, stack, visited = np.full(size, -1, np.int32), np.empty(size, np.int64), 0
+    for start in children:  # The roots come first.
+        stack[0], height = start, 1
+        while height:
+            height -= 1
+            node = stack[height]
+            if places[node] < 0:
+                places[node] = visited
+                visited += 1
+                for at in range(offsets[node + 2] - 1, offsets[node + 1] - 1, -1):
+                    stack[height] = children[at]
+                    height += 1
+    return places

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import html
 import os
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,15 +13,22 @@ import numpy as np
 import pyarrow as pa
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data.arrays import Floats, to_matrix, unit_rows
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import Floats, Ints, to_matrix, unit_rows
+from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
 from owl2vec_spark.data.namespaces import contract
 from owl2vec_spark.data.terms import TermIndex
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.model.export import export, keyed_vectors
 from owl2vec_spark.runs.run import MANIFEST, Run
+from owl2vec_spark.runs.stages import Stages
 from owl2vec_spark.runs.store import find_run
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset
+from owl2vec_spark.spark.packing import open_mapped
 from owl2vec_spark.spark.session import LazySession, Session, resolve
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.storage.outputs import inputs_of
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -37,6 +45,15 @@ class Neighbour(NamedTuple):
     similarity: float
 
 
+def _held(dataset: Dataset, opener: Callable[[Location], pa.NativeFile]) -> Dataset:
+    """A stored Dataset whose files are read or mapped as bytes. No row is decoded yet."""
+    pieces = []
+    for piece in dataset.sources[0]:
+        with opener(piece.rows) as source:
+            pieces.append(piece._replace(rows=source.read_buffer()))
+    return dataclasses.replace(dataset, sources=(pieces,))
+
+
 class OWL2VecModel:
     """Made by `OWL2Vec.fit` or `load`. Only the DataFrame methods use Spark."""
 
@@ -46,11 +63,41 @@ class OWL2VecModel:
         self.manifest = run.manifest()
         if "vectors" not in self.manifest["stages"]:
             raise InputError(f"{run.place} stopped before training. Run `embed` to finish it.")
-        self.graph = run.read_graph()
-        self.table: pa.Table = (run / "embeddings").read_table()
-        self.nodes = np.flatnonzero(self.graph.nodes["seed"])  # the node of each row
-        self.rows = np.full(self.graph.nodes.num_rows, -1)  # the row of each node
-        self.rows[self.nodes] = np.arange(len(self.nodes))
+        self.parts = run.graph()
+        self._tables = {"embeddings": run.dataset("embeddings")} | self.parts.tables()
+        # A refresh may prune this version while the model is in use, so it holds on to its files.
+        is_small = (run / "embeddings").size() < _LARGEST_SENT
+        self._is_held = is_small or run.place.uri.startswith("file:")
+        if self._is_held:
+            opener = Location.open if is_small else open_mapped
+            self._tables = {name: _held(it, opener) for name, it in self._tables.items()}
+
+    def _load(self, name: str, *columns: str) -> pa.Table:
+        if not self._is_held:
+            self._check_unchanged()
+        dataset = self._tables[name]
+        return Flow().collect(dataset.select(*columns) if columns else dataset)
+
+    @cached_property
+    def graph(self) -> OntologyGraph:
+        tables = {name: self._load(name) for name in GRAPH_TABLES}
+        return OntologyGraph(**tables, prefixes=self.parts.prefixes, counts=self.parts.counts)
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """`embeddings` in Arrow."""
+        return self._load("embeddings")
+
+    @cached_property
+    def nodes(self) -> Ints:
+        """The node of each row."""
+        return np.flatnonzero(self.graph.nodes["seed"])
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each node, or -1."""
+        seeds = np.asarray(self.graph.nodes["seed"])
+        return np.where(seeds, np.cumsum(seeds) - 1, -1)
 
     @classmethod
     def load(
@@ -71,7 +118,13 @@ class OWL2VecModel:
         target = Run(path, self.spark)
         self._check_unchanged()
         if not target.place.is_same(self.run.place):
-            target.become_copy_of(self.run, leave_out=("walk", "corpus"))
+            with Stages(target, inputs=self.run.place) as stages:
+                stages.copy_run(self.run, leave_out=("walk", "corpus"))
+
+    def dataset(self, name: str) -> Dataset:
+        """One of the run's tables, in partitions."""
+        self._check_unchanged()
+        return self.run.dataset(name)
 
     def read(self, name: str) -> pa.Table:
         """One of the run's other tables, such as `tokens` or `triples`."""
@@ -92,25 +145,34 @@ class OWL2VecModel:
 
     @cached_property
     def terms(self) -> TermIndex:
-        return TermIndex(self.graph.nodes, self.graph.aliases, self.graph.prefixes)
+        return TermIndex(self.graph)
+
+    @cached_property
+    def _names(self) -> pa.Table:
+        return self._load("embeddings", "iri", "label", "kind")
+
+    @cached_property
+    def _size(self) -> int:
+        return self.settings.vector_size * (1 + (self.settings.vector == "both"))
 
     @cached_property
     def vectors(self) -> Floats:
-        return to_matrix(self.table["vector"])
+        return to_matrix(self._load("embeddings", "vector")["vector"])
 
     @cached_property
     def embeddings(self) -> DataFrame:
         """A row for each entity: `iri, kind, label, iri_vector, word_vector, vector`."""
         from owl2vec_spark.spark.shipping import to_dataframe
 
-        if self.temporary or self.table.nbytes < _LARGEST_SENT:
+        if self.temporary or (self.run / "embeddings").size() < _LARGEST_SENT:
             return to_dataframe(self.spark, self.table)
+        self._check_unchanged()
         return resolve(self.spark).read.parquet((self.run / "embeddings").pattern)
 
     @cached_property
     def wv(self) -> KeyedVectors:
         """Each entity's `vector`, by IRI."""
-        return keyed_vectors(self.table["iri"].to_pylist(), self.vectors)
+        return keyed_vectors(self._names["iri"].to_pylist(), self.vectors)
 
     @cached_property
     def tokens(self) -> KeyedVectors:
@@ -133,7 +195,7 @@ class OWL2VecModel:
         return node is not None and bool(self.rows[node] >= 0)
 
     def __len__(self) -> int:
-        return self.table.num_rows
+        return self.manifest["counts"]["entities"]
 
     def similar(self, term: str, top: int = 10) -> list[Neighbour]:
         """The entities nearest to a term, by cosine."""
@@ -142,7 +204,7 @@ class OWL2VecModel:
         row = self.row_of(term)
         cosines = self._directions @ self._directions[row]
         nearest = [at for at in np.argsort(-cosines, kind="stable")[: top + 1] if at != row][:top]
-        found = self.table.select(["iri", "label"]).take(np.array(nearest, int)).to_pylist()
+        found = self._names.take(np.array(nearest, int)).to_pylist()
         return [
             Neighbour(
                 it["iri"], contract(it["iri"], self.graph.prefixes), it["label"], float(cosine)
@@ -195,20 +257,22 @@ class OWL2VecModel:
         if vector == "tokens":
             table = self.read("tokens")
             names = table.select(["token", "type"])
-        elif vector in self.table.column_names[3:]:
-            table, names = self.table, self.table.select(["iri", "label", "kind"])
+        elif vector in schemas.EMBEDDINGS.names[3:]:
+            table, names = self._load("embeddings", vector), self._names
         else:
             raise InputError(
                 f"vector is vector, iri_vector, word_vector or tokens, not {vector!r}."
             )
         matrix = to_matrix(table["vector" if vector == "tokens" else vector])
-        export(names, matrix, Location.of(path, self.spark), format)
+        export(
+            names, matrix, Location.of(path, self.spark), format, inputs=inputs_of(self.manifest)
+        )
 
     def _repr_html_(self) -> str:
         counts, ontology = self.manifest["counts"], self.manifest["ontology"]
         rows = {
             "Ontology": ontology["release"] or ontology["iri"] or "unnamed",
-            "Vectors": f"{len(self):,} of {self.vectors.shape[1]} dimensions",
+            "Vectors": f"{len(self):,} of {self._size} dimensions",
             **{
                 name.title(): f"{counts[name]:,}"
                 for name in ("classes", "individuals", "edges", "tokens")
@@ -221,4 +285,4 @@ class OWL2VecModel:
         return f"<table><caption>OWL2Vec* model</caption>{''.join(cells)}</table>"
 
     def __repr__(self) -> str:
-        return f"<OWL2VecModel of {len(self):,} entities in {self.vectors.shape[1]} dimensions>"
+        return f"<OWL2VecModel of {len(self):,} entities in {self._size} dimensions>"

@@ -1,4 +1,8 @@
-"""An entity's vectors, from Word2Vec's."""
+"""An entity's vectors, from Word2Vec's. A partition asks for the tokens that it needs."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -6,72 +10,144 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data import hierarchy, schemas
-from owl2vec_spark.data.arrays import Floats, Ragged, contiguous, from_matrix, to_matrix, unit_rows
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import (
+    Floats,
+    Ragged,
+    contiguous,
+    from_matrix,
+    to_matrix,
+    unit_rows,
+    with_columns,
+)
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import is_entity
+from owl2vec_spark.model.blend import blend
 from owl2vec_spark.progress import log
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset, Part, Routed
+from owl2vec_spark.storage.location import Location
 from owl2vec_spark.text.lexicon import Lexicon, node_tokens
-from owl2vec_spark.text.weighting import centred, normalised, tf_idf
+from owl2vec_spark.text.weighting import presence
 
-# The weights in a blend, beside 1 for the entity's own label.
-_TEXT, _CHILDREN, _PARENTS_AND_SIBLINGS = 0.8, 1.0, 0.25
 # A bare number is rare, and would outweigh the words, but is mostly a code or an amount.
 _NUMBER = 0.1
+_TEXTS = ("label", "text")
 
 
 def entity_vectors(graph: OntologyGraph, tokens: pa.Table, settings: Settings) -> pa.Table:
-    """schemas.EMBEDDINGS, a row for each seed.
+    """`make_vectors` for tables that the driver holds."""
+    tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
+    made = make_vectors(Flow(), {}, [0, len(graph.nodes)], settings, Dataset.of(tokens), **tables)
+    return Flow().collect(made["embeddings"])
 
-    Where the documents hold only an entity's IRI or only its words, that vector serves as both.
-    """
-    seeds, matrix = np.flatnonzero(graph.nodes["seed"]), to_matrix(tokens["vector"])
-    lexicon = Lexicon.of(graph, settings.tokenizer)
-    iris = _known(Ragged.singletons(np.arange(len(graph.nodes))), node_tokens(graph.nodes), tokens)
-    words, texts = (_known(p, lexicon.words, tokens) for p in (lexicon.labels, lexicon.texts))
-    if settings.documents == ("structure",) and not settings.pretrained:
-        # Keywords such as `and` and `some` are the only words then.
-        words, texts = (p.where(np.zeros(len(p.values), bool)) for p in (words, texts))
-    iris, words = _or_else(iris, words), _or_else(words, iris)
-    if missing := int((words.lengths[seeds] == 0).sum()):
+
+def make_vectors(
+    flow: Flow,
+    into: Mapping[str, Location],
+    starts: list[int],
+    settings: Settings,
+    tokens: Dataset,
+    nodes: Dataset,
+    annotations: Dataset,
+    links: Dataset,
+) -> dict[str, Any]:
+    """A stage: `embeddings` (schemas.EMBEDDINGS), a row for each seed in its node's partition."""
+    step = partial(flow.step, through_files=True, settings=settings)
+    asked = step(_ask, {"nodes": nodes, "annotations": annotations}, starts=starts)
+    offered = step(_offer, {"tokens": tokens.select("token", "vector", "context")})
+    answered = step(_answer, {"wanted": asked["wanted"], **offered}, starts=starts)
+    flow.drop(asked["wanted"], *offered.values())
+    is_blend, inputs = settings.vector == "blend", {"nodes": nodes, "lists": asked["lists"]}
+    summed = step(_sum, inputs | answered, into={} if is_blend else into)
+    flow.drop(asked["lists"], *answered.values())
+    if missing := sum(summed.pop("missing")):
         log.warning(
             "%d entities get zero vectors: the model has neither their IRI nor words.", missing
         )
+    if not is_blend:
+        return {"embeddings": summed["embeddings"]}
+    return {"embeddings": blend(flow, into, starts, links, **summed)}
 
-    by_iri, by_words = (_means(lists.take(seeds), matrix) for lists in (iris, words))
+
+def _ask(
+    part: Part, nodes: pa.Table, annotations: pa.Table, starts: list[int], settings: Settings
+) -> dict[str, Any]:
+    """Each node's tokens by local number, and how many labels and texts here hold each token."""
+    lexicon, size = Lexicon.tokenized(nodes, annotations, settings.tokenizer), len(nodes)
+    by_node = Ragged.grouped(np.asarray(annotations["node"]) - starts[part.number], size)
+    wanted = is_entity(nodes)
+    if settings.documents == ("structure",) and not settings.pretrained:
+        # Keywords such as `and` and `some` are the only words then.
+        wanted = np.zeros_like(wanted)
+    names = pa.concat_arrays([lexicon.words, contiguous(node_tokens(nodes))])
+    lists, asked = {}, {"token": names, "local": np.arange(len(names), dtype=np.int32)}
+    for name, words in zip(_TEXTS, (lexicon.labels, by_node.expand(lexicon.texts)), strict=True):
+        words = words.where(wanted[words.owners])
+        lists[name] = words.to_arrow()
+        asked[name] = np.bincount(presence(words).indices, minlength=len(names))
+    lists["iri"] = Ragged.singletons(len(lexicon.words) + np.arange(size)).to_arrow()
+    is_needed = np.concatenate([np.ones(len(lexicon.words), bool), is_entity(nodes)])
+    table = with_columns(pa.table(asked), asker=np.full(len(names), part.number, np.int32))
+    return {"lists": pa.table(lists), "wanted": part.by_key(table.filter(is_needed), "token")}
+
+
+def _offer(part: Part, tokens: pa.Table, settings: Settings) -> dict[str, Any]:
+    """In a blend, a token stands for the direction of its input and context vectors together."""
+    offered = tokens.select(["token", "vector"])
     if settings.vector == "blend":
-        matrix = unit_rows(matrix + to_matrix(tokens["context"]))
-        matrix[np.array(pc.match_substring_regex(tokens["token"], r"^[\pN.]+$"))] *= _NUMBER
-        chosen = [_blend(graph, words, texts, matrix)[seeds]]
-    else:
+        both = unit_rows(to_matrix(tokens["vector"], False) + to_matrix(tokens["context"], False))
+        both[np.asarray(pc.match_substring_regex(tokens["token"], r"^[\pN.]+$"))] *= _NUMBER
+        offered = with_columns(offered, direction=from_matrix(both))
+    return {"tokens": part.by_key(offered, "token")}
+
+
+def _answer(
+    part: Part, wanted: pa.Table, tokens: pa.Table, starts: list[int], settings: Settings
+) -> dict[str, Any]:
+    """Each token's vectors, and its inverse document frequency among all labels and all texts."""
+    rows = pc.index_in(wanted["token"], contiguous(tokens["token"]))
+    wanted, rows = wanted.filter(rows.is_valid()), np.asarray(rows.drop_null())
+    columns = {"local": wanted["local"]}
+    for name in _TEXTS:
+        having = np.bincount(rows, wanted[name])[rows]
+        columns[name] = (1 + np.log((1 + starts[-1]) / (1 + having))).astype(np.float32)
+    for name in tokens.column_names[1:]:
+        columns[name] = from_matrix(to_matrix(tokens[name], False)[rows])
+    return {"tokens": Routed(pa.table(columns), np.asarray(wanted["asker"]), len(starts) - 1)}
+
+
+def _sum(
+    part: Part, nodes: pa.Table, lists: pa.Table, tokens: pa.Table, settings: Settings
+) -> dict[str, Any]:
+    """Where the documents hold only an entity's IRI or only its words, that serves as both."""
+    iris, words, texts = (_known(lists[name], tokens["local"]) for name in ("iri", *_TEXTS))
+    iris, words = _or_else(iris, words), _or_else(words, iris)
+    seeds, size = np.flatnonzero(nodes["seed"]), settings.vector_size
+    matrix = to_matrix(tokens["vector"], False).reshape(-1, size)
+    by_iri, by_words = (_means(some.take(seeds), matrix) for some in (iris, words))
+    columns = [
+        *nodes.select(["name", "kind", "label"]).take(seeds),
+        *map(from_matrix, (by_iri, by_words)),
+    ]
+    made: dict[str, Any] = {"missing": int((words.lengths[seeds] == 0).sum())}
+    if settings.vector != "blend":
         chosen = {"iri": [by_iri], "word": [by_words], "both": [by_iri, by_words]}[settings.vector]
-    nodes = graph.nodes.select(["name", "kind", "label"]).take(seeds)
-    vectors = (from_matrix(m) for m in (by_iri, by_words, np.hstack(chosen)))
-    return pa.table([*nodes.columns, *vectors], schema=schemas.EMBEDDINGS)
+        columns.append(from_matrix(np.hstack(chosen)))
+        return made | {"embeddings": pa.table(columns, schema=schemas.EMBEDDINGS)}
 
-
-def _blend(graph: OntologyGraph, labels: Ragged, texts: Ragged, tokens: Floats) -> Floats:
-    """For each node: its label and text, rare words first, mixed with those of its relatives.
-
-    A class comes to lie among its children, which is where a missing child will be.
-    """
-    size, entities = len(graph.nodes), is_entity(graph.nodes)
-    bounds, rows = Ragged.grouped(np.array(graph.annotations["node"]), size)
-
-    def direction(lists: Ragged) -> Floats:
-        weights = tf_idf(lists.where(entities[lists.owners]))
-        return centred(unit_rows(weights @ tokens[: weights.shape[1]]))
-
-    own = unit_rows(direction(labels) + _TEXT * direction(Ragged(bounds, rows).expand(texts)))
-    links = hierarchy.pairs(graph.links, *hierarchy.SUBSUMING, *hierarchy.TYPING)
-    up = hierarchy.adjacency(links, size).astype(np.float32)
-    children = normalised(up.T.tocsr(), 1) @ own
-    blend = (_PARENTS_AND_SIBLINGS * normalised(up, 1)) @ (own + children)
-    blend += own + _CHILDREN * children
-    # Centring leaves nothing where all entities read alike, as a lone one does.
-    void = np.flatnonzero(np.linalg.norm(blend, axis=1) < 1e-3)
-    blend[void] = _means(labels.take(void), tokens)
-    return unit_rows(blend)
+    matrix, directions = to_matrix(tokens["direction"], False).reshape(-1, size), {}
+    for name, some in zip(_TEXTS, (words, texts), strict=True):
+        weights = presence(some, len(matrix))[:, : len(matrix)]
+        weights.data = np.asarray(tokens[name])[weights.indices]
+        directions[name] = unit_rows(weights @ matrix)
+    sums = {
+        n: (m.sum(axis=0, dtype=float), int(m.any(axis=1).sum())) for n, m in directions.items()
+    }
+    own = {name: from_matrix(rows) for name, rows in directions.items()}
+    embeddings = pa.table(columns, schema=schemas.EMBEDDINGS.remove(len(columns)))
+    directions_table = pa.table(own | {"seed": nodes["seed"]})
+    return made | {"embeddings": embeddings, "directions": directions_table, "sums": sums}
 
 
 def _or_else(lists: Ragged, others: Ragged) -> Ragged:
@@ -81,10 +157,11 @@ def _or_else(lists: Ragged, others: Ragged) -> Ragged:
     )
 
 
-def _known(lists: Ragged, names: pa.Array, tokens: pa.Table) -> Ragged:
-    """Lists of positions in `names` as lists of rows of `tokens`, without those it lacks."""
-    rows = np.array(pc.index_in(names, contiguous(tokens["token"])).fill_null(-1))[lists.values]
-    return Ragged(lists.bounds, rows).where(rows >= 0)
+def _known(lists: pa.ChunkedArray, answered: pa.ChunkedArray) -> Ragged:
+    """Lists of local numbers as lists of rows of the answer, without those that it lacks."""
+    bounds, numbers = Ragged.from_arrow(lists)
+    rows = np.asarray(pc.index_in(numbers, contiguous(answered)).fill_null(-1))
+    return Ragged(bounds, rows).where(rows >= 0)
 
 
 def _means(lists: Ragged, matrix: Floats) -> Floats:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from typing import Any
 
-import pyarrow as pa
-
-from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.graph import GRAPH_TABLES
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.spark.corpora import Corpus
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset
+from owl2vec_spark.spark.graphs import GraphParts
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
 
@@ -16,6 +20,10 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 # Written before anything else, this file marks a folder as ours and records its finished stages.
 LEDGER = "owl2vec-stages.json"
+# The tables between steps, while a command runs.
+SCRATCH = "owl2vec-scratch"
+# The rows that training took from a pretrained model. Readers of Parquet pass over this name.
+PRETRAINED = "tokens/_pretrained"
 
 # What each stage writes. Nothing else in a run's folder is ever deleted.
 OUTPUTS = {
@@ -26,6 +34,15 @@ OUTPUTS = {
     "vectors": ("embeddings",),
     "evaluate": ("metrics.json", "ranks", "split"),
     "changes": ("changes",),
+}
+_SCHEMAS = {
+    **{f"graph/{name}": getattr(schemas, name.upper()) for name in GRAPH_TABLES},
+    **{
+        n: getattr(schemas, n.upper())
+        for n in ("triples", "corpus", "vocabulary", "tokens", "embeddings")
+    },
+    "graph/edges": schemas.NODE_EDGES,
+    "edges": schemas.EDGES,
 }
 
 
@@ -61,16 +78,6 @@ class Run:
         check_format(manifest, self.place)
         return manifest
 
-    def check_writable(self) -> None:
-        """Refuse a place that holds anything but a run that this version can read."""
-        if (self / LEDGER).exists():
-            self.ledger()
-        elif not self.place.is_free():
-            raise InputError(
-                f"{self.place} exists and is not an owl2vec-spark run, so it is left alone. "
-                "Give a new or empty folder."
-            )
-
     def ledger(self) -> dict[str, dict[str, Any]]:
         """The record of each stage that finished here."""
         try:
@@ -87,35 +94,32 @@ class Run:
         """The bytes in a stage's output. A change shows that files were removed or cut short."""
         return sum((self / name).size() for name in OUTPUTS[stage])
 
-    def clear(self, stage: str) -> None:
-        for name in OUTPUTS[stage]:
-            (self / name).delete()
-
     def copy_stage(self, stage: str, target: Run) -> None:
         for name in OUTPUTS[stage]:
             if (self / name).exists():
                 (self / name).copy_to(target / name)
 
-    def become_copy_of(self, source: Run, leave_out: tuple[str, ...] = ()) -> None:
-        self.check_writable()
-        manifest = source.manifest()
-        kept = {name: record for name, record in source.ledger().items() if name not in leave_out}
-        self.write_ledger({})
-        (self / MANIFEST).delete()
-        for stage in OUTPUTS:
-            self.clear(stage)
-            if stage in kept:
-                source.copy_stage(stage, self)
-        self.write_ledger(kept)
-        (self / MANIFEST).write_json(manifest)
+    def dataset(self, name: str) -> Dataset:
+        return Dataset.stored(self / name, _SCHEMAS[name])
 
-    def write_graph(self, graph: OntologyGraph, triples: pa.Table) -> None:
-        (self / "triples").write_table(triples)
-        (self / "edges").write_table(graph.named_edges())
-        for name in GRAPH_TABLES:
-            (self / "graph" / name).write_table(getattr(graph, name))
+    def write_graph(self, flow: Flow, graph: GraphParts, triples: Dataset) -> GraphParts:
+        """Write the project stage's tables, and return the graph as it is stored."""
+        assert graph.named_edges
+        tables = graph.tables() | {"triples": triples, "named": graph.named_edges}
+        into = {name: self / "graph" / name for name in GRAPH_TABLES}
+        saved = flow.save(tables, into | {"triples": self / "triples", "named": self / "edges"})
+        flow.drop(*graph.tables().values(), graph.named_edges)
         (self / "graph/graph.json").write_json({"prefixes": graph.prefixes, "counts": graph.counts})
+        (self / "graph/parts.json").write_json({"starts": graph.starts, "digest": graph.digest})
+        return dataclasses.replace(graph, named_edges=None, **{n: saved[n] for n in GRAPH_TABLES})
 
-    def read_graph(self) -> OntologyGraph:
-        tables = {name: (self / "graph" / name).read_table() for name in GRAPH_TABLES}
-        return OntologyGraph(**tables, **(self / "graph/graph.json").read_json())
+    def corpus(self, counts: dict[str, Any]) -> Corpus:
+        return Corpus(self.dataset("corpus"), self.dataset("vocabulary"), counts)
+
+    def graph(self) -> GraphParts:
+        tables: dict[str, Any] = {name: self.dataset(f"graph/{name}") for name in GRAPH_TABLES}
+        if (self / "graph/parts.json").exists():
+            parts = (self / "graph/parts.json").read_json()
+        else:  # The first release wrote one partition, and no digest.
+            parts = {"starts": [0, len((self / "graph/nodes").read_table(["seed"]))], "digest": ""}
+        return GraphParts(**tables, **parts, **(self / "graph/graph.json").read_json())

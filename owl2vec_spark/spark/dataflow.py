@@ -58,7 +58,7 @@ class Flow:
     ) -> None:
         self.spark, self.scratch, self.partitions = spark, scratch, partitions
 
-    @cached_property
+    @property
     def on_spark(self) -> bool:
         return self.spark is not None and uses_spark(self.spark)
 
@@ -147,7 +147,10 @@ class Flow:
 
     def save(self, tables: Mapping[str, Dataset], into: Mapping[str, Location]) -> dict[str, Any]:
         """Write Datasets to empty folders in one step, and return them as they are there."""
-        return self.step(_unchanged, tables, into=into, through_files=True)
+        if not self.on_spark or not all(dataset.is_on_driver for dataset in tables.values()):
+            return self.step(_unchanged, tables, into=into, through_files=True)
+        Flow().save(tables, into)
+        return {name: Dataset.stored(into[name], it.schema, it.rows) for name, it in tables.items()}
 
     def mapped(self, value: Any) -> Mapped:
         """A handle for a large object that the driver has."""

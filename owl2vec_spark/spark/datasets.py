@@ -57,6 +57,42 @@ class Dataset:
         """Only these columns are read from Parquet."""
         return dataclasses.replace(self, schema=pa.schema(map(self.schema.field, names)))
 
+    @property
+    def files(self) -> list[Location]:
+        """Its Parquet files, if it is stored."""
+        pieces = (piece for source in self.sources if isinstance(source, list) for piece in source)
+        return [piece.rows for piece in pieces if isinstance(piece.rows, Location)]
+
+    @property
+    def is_on_driver(self) -> bool:
+        return all(
+            isinstance(source, list) and all(isinstance(piece.rows, pa.Table) for piece in source)
+            for source in self.sources
+        )
+
+    def to_json(self) -> list[Any]:
+        """For a step's output in shared scratch files, so that another job can go on from it."""
+        sources = [
+            [(*piece[:2], piece.rows.decode()) for piece in it] if isinstance(it, list) else it.uri
+            for it in self.sources
+        ]
+        schema, scratch = self.schema.serialize().hex().decode(), [it.uri for it in self.scratch]
+        return [schema, self.partitions, sources, self.rows, scratch]
+
+    @classmethod
+    def from_json(cls, noted: list[Any], spark: Any) -> Dataset:
+        schema, partitions, sources, rows, scratch = noted
+        sources = tuple(
+            Location.of(it, spark)
+            if isinstance(it, str)
+            else [Piece(*p[:2], p[2].encode()) for p in it]
+            for it in sources
+        )
+        schema = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(schema)))
+        return cls(
+            schema, partitions, sources, rows, tuple(Location.of(it, spark) for it in scratch)
+        )
+
     def __add__(self, other: Dataset) -> Dataset:
         """The rows of both, partition by partition."""
         rows = None if self.rows is None or other.rows is None else self.rows + other.rows

@@ -58,16 +58,24 @@ def _unpack(piece: Any, names: list[str]) -> pa.Table:
     if isinstance(piece, Location):
         with piece.open() as source:
             return _read_parquet(source, names)
-    if piece[:1] == b"[":
+    if bytes(piece[:1]) == b"[":
         uri, start, size = json.loads(piece)
         if size is None:
             return _unpack(Location.of(uri), names)
-        with Location.of(uri).open() as source:
+        with open_mapped(Location.of(uri)) as source:
             source.seek(start)
             piece = source.read_buffer(size)
-    elif piece[:4] == b"PAR1":
+    elif bytes(piece[:4]) == b"PAR1":
         return _read_parquet(pa.BufferReader(piece), names)
     return pa.ipc.open_stream(piece).read_all()
+
+
+def open_mapped(file: Location) -> pa.NativeFile:
+    """A local file's buffers cost no copy, and outlast both its closing and its deletion."""
+    if file.uri.startswith("file:"):
+        with suppress(OSError):
+            return pa.memory_map(file.path)
+    return file.open()
 
 
 def _read_parquet(source: pa.NativeFile, names: list[str]) -> pa.Table:

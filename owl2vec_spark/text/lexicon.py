@@ -21,16 +21,16 @@ class Lexicon:
     @classmethod
     def of(cls, graph: OntologyGraph, tokenizer: str) -> "Lexicon":
         if tokenizer not in graph.lexicons:
-            graph.lexicons[tokenizer] = cls._tokenized(graph, tokenizer)
+            graph.lexicons[tokenizer] = cls.tokenized(graph.nodes, graph.annotations, tokenizer)
         return graph.lexicons[tokenizer]
 
     @classmethod
-    def _tokenized(cls, graph: OntologyGraph, tokenizer: str) -> "Lexicon":
-        labels, size = graph.nodes["label"], graph.nodes.num_rows
-        texts = pa.chunked_array([*labels.chunks, *graph.annotations["text"].chunks], pa.string())
+    def tokenized(cls, nodes: pa.Table, annotations: pa.Table, tokenizer: str) -> "Lexicon":
+        labels, size = nodes["label"], nodes.num_rows
+        texts = pa.chunked_array([*labels.chunks, *annotations["text"].chunks], pa.string())
         phrases, words = tokenize(texts, tokenizer)
         # An entity whose label the tokenizer drops, such as "007", still needs a word.
-        wordless = np.flatnonzero((phrases.lengths[:size] == 0) & is_entity(graph.nodes))
+        wordless = np.flatnonzero((phrases.lengths[:size] == 0) & is_entity(nodes))
         whole = pc.binary_join(pc.utf8_split_whitespace(labels.take(wordless)), "_")
         merged = pa.concat_arrays([words, contiguous(whole)]).dictionary_encode()
         rows = np.arange(size)

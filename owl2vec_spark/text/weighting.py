@@ -37,9 +37,10 @@ def tf_idf(lists: Ragged) -> sparse.csr_matrix:
     return normalised(matrix @ sparse.diags(idf(matrix)))
 
 
-def centred(vectors: Floats) -> Floats:
+def centred(vectors: Floats, mean: Floats | None = None) -> Floats:
     """Unit vectors about their mean. Skip-gram's share a large direction that tells nothing."""
-    present = np.count_nonzero(vectors, axis=1) > 0
-    if not present.any():
+    if not (present := vectors.any(axis=1)).any():
         return vectors
-    return unit_rows((vectors - vectors[present].mean(axis=0)) * present[:, None])
+    moved = vectors - (vectors[present].mean(axis=0) if mean is None else mean)
+    moved[~present] = 0
+    return unit_rows(moved)

@@ -1,141 +1,126 @@
-"""The `distributed` trainer: the same kernel on executors, one Spark job a round."""
+"""The `distributed` trainer: the same kernel on executors, in rounds of `shards` cells."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data.arrays import Ragged
-from owl2vec_spark.data.sentences import Sentences
+from owl2vec_spark.data import schemas
 from owl2vec_spark.progress import log
-from owl2vec_spark.spark.session import Session, resolve
-from owl2vec_spark.spark.shipping import default_partitions, spark_schema, write_blocks
+from owl2vec_spark.spark.corpora import Corpus
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset
 from owl2vec_spark.storage.location import Location
-from owl2vec_spark.training import rounds
-from owl2vec_spark.training.rounds import MESSAGES, Kind, Message, Round
-from owl2vec_spark.training.schedule import plan_rounds
-from owl2vec_spark.training.stream import CorpusStream
-from owl2vec_spark.training.weights import Weights
+from owl2vec_spark.training.cells import prepare
+from owl2vec_spark.training.rounds import Round, exchange, learn
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+# The most that a cell has of text, and that a cell or a keeper has of vectors and contexts.
+TOKENS_IN_A_CELL = 4_000_000
+WEIGHT_BYTES_IN_A_TASK = 160 * 2**20
+_ROUNDS = 16
+# Shards that start from noise settle on unrelated axes, so the first cells train one at a time.
+_WARM_UP_TOKENS, _MOST_WARM_UP = 3_000_000, 0.1
+# Merging shortens the steps, the more so the more shards there are. Their learning rate makes up
+# for it by the cube root of their number, up to the most that has been measured.
+_MOST_BOOSTED_SHARDS = 32
 
-_DONE = "_DONE"
 
+def train_distributed(
+    flow: Flow,
+    corpus: Corpus,
+    settings: Settings,
+    start: Dataset | None,
+    changed: Dataset | None,
+    checkpoint: Location | None,
+    advance: Callable[[float], object],
+) -> Dataset:
+    """`checkpoint` is a file that notes each round's tables, for a later attempt to go on from."""
+    weight_parts = -(
+        -8 * settings.vector_size * corpus.counts["distinct_tokens"] // WEIGHT_BYTES_IN_A_TASK
+    )
+    cells, rounds = plan_rounds(corpus, weight_parts, settings)
+    keepers = max(weight_parts + weight_parts % 2, 2)
+    done, state = _resume(flow, checkpoint)
+    if done:
+        log.info("Training resumes after round %d of %d.", done, len(rounds))
+    else:
+        given = {"rows": corpus.rows, "vocabulary": corpus.vocabulary, "start": start}
+        inputs = {name: it for name, it in (given | {"changed": changed}).items() if it}
+        state = prepare(flow, inputs, cells, keepers, settings)
 
-@dataclass(frozen=True)
-class Cluster:
-    """`folder` is where each round leaves the weights. A later attempt carries on from there."""
+    def exchanged(next_cells: list[int]) -> dict[str, Any]:
+        inputs: dict[str, Dataset] = {
+            name: state[name] for name in ("shared", "uses", "changes") if name in state
+        }
+        return flow.step(exchange, inputs, through_files=True, cells=next_cells)
 
-    spark: Session
-    folder: Location
-
-    def train(
-        self,
-        corpus: CorpusStream,
-        weights: Weights,
-        settings: Settings,
-        advance: Callable[[int], object],
-    ) -> None:
-        plans = list(plan_rounds(corpus, weights, settings))
-        finished = [int(it.name) for it in self.folder.children() if (it / _DONE).exists()]
-        if done := max(finished, default=0):
-            log.info("Training resumes after round %d of %d.", done, len(plans))
-        else:
-            self._state(0).write_table(_table(scatter(weights, plans[0].parts)), rows_in_a_group=1)
-        text = resolve(self.spark).read.parquet(corpus.folder.pattern)
-        tasks = settings.partitions or default_partitions(self.spark)
-        seats = [_seats(self.spark, min(n, tasks)) for n in (plans[0].parts, settings.shards)]
-        for plan in plans:
-            if plan.number > done:
-                self._run(plan, text, *seats)
-            share = plan.span[1] - plan.span[0]
-            advance(round(share * plan.corpus_tokens * corpus.epochs(settings)))
-        gather(
-            weights, (Message(**row) for row in self._state(len(plans)).read_table().to_pylist())
+    for number, this in enumerate(rounds, 1):
+        advance(1 / len(rounds))
+        if number <= done:
+            continue
+        sent = exchanged(this.cells)
+        learnt = flow.step(
+            learn,
+            {"text": state["text"], "own": state["own"], "borrowed": sent["borrowed"]},
+            parts=this.cells,
+            through_files=True,
+            settings=this.settings,
+            corpus_tokens=corpus.counts["tokens"],
+            keepers=keepers,
+            is_continued=changed is not None,
         )
-
-    def _state(self, number: int) -> Location:
-        return self.folder / str(number)
-
-    def _run(self, plan: Round, corpus: DataFrame, parts: list[int], shards: list[int]) -> None:
-        before, after = self._state(plan.number - 1), self._state(plan.number)
-        state = resolve(self.spark).read.schema(spark_schema(MESSAGES)).parquet(before.pattern)
-        corpus = corpus.where(corpus["block"].isin(list(plan.deals)))
-        rows = _step(rounds.serve, plan, _cut(plan, corpus, Kind.REQUEST).union(state), parts)
-        changes = _step(rounds.learn, plan, _cut(plan, corpus, Kind.TEXT).union(rows), shards)
-        merged = _step(rounds.merge, plan, changes.union(state), parts)
-        write_blocks(merged, after, MESSAGES, shared=True)
-        (after / _DONE).write_bytes(b"")
-        before.delete()
+        spent = [sent["borrowed"], state["shared"], *filter(None, [state.get("changes")])]
+        trained = state["trained"] + learnt["own"] if "trained" in state else learnt["own"]
+        state |= {"shared": sent["shared"], "changes": learnt["changes"], "trained": trained}
+        if number == len(rounds) or rounds[number].tour > this.tour:
+            spent.append(state["own"])
+            state["own"] = state.pop("trained")
+        if checkpoint:
+            noted = {"round": number, "tables": {n: it.to_json() for n, it in state.items()}}
+            checkpoint.replace_bytes(json.dumps(noted).encode())
+        flow.drop(*spent)
+    names = schemas.TOKENS.names
+    return state["own"].select(*names) + exchanged([])["shared"].select(*names)
 
 
-def scatter(weights: Weights, parts: int) -> Iterator[Message]:
-    tokens = np.flatnonzero(weights.rows >= 0)
-    groups = Ragged.grouped(tokens % parts, parts)
-    for part in range(parts):
-        own = tokens[groups.row(part)]
-        rows = weights.rows[own]
-        values = np.stack(
-            [m[rows, : weights.size] for m in (weights.vectors, weights.contexts)], axis=1
-        )
-        yield Message.of(part, Kind.STATE, 0, own, weights.counts[rows], values)
+def _resume(flow: Flow, checkpoint: Location | None) -> tuple[int, dict[str, Dataset]]:
+    with suppress(FileNotFoundError, ValueError):
+        if checkpoint:
+            noted = checkpoint.read_json()
+            state = {
+                name: Dataset.from_json(it, flow.spark) for name, it in noted["tables"].items()
+            }
+            # Someone may have cleared the scratch folder since.
+            if all(any(f.exists() for f in it.scratch) or not it.rows for it in state.values()):
+                return noted["round"], state
+    return 0, {}
 
 
-def gather(weights: Weights, state: Iterable[Message]) -> None:
-    for message in state:
-        tokens, _, values = message.rows(weights.size)
-        weights.vectors[weights.rows[tokens], : weights.size] = values[:, 0]
-        weights.contexts[weights.rows[tokens], : weights.size] = values[:, 1]
+def plan_rounds(corpus: Corpus, weight_parts: int, settings: Settings) -> tuple[int, list[Round]]:
+    """The number of cells, and the rounds. The same corpus and settings always give the same."""
+    tokens, epochs = corpus.counts["tokens"], corpus.epochs(settings.epochs)
+    # A small corpus has many epochs, and a cell then gets several at each visit.
+    tours = [len(some) for some in np.array_split(range(epochs), _ROUNDS) if len(some)]
+    rounds_in_a_tour = -(-_ROUNDS // max(1, len(tours)))
+    # A cell borrows rows besides its own, so there are twice as many as the weights would fill.
+    least = max(-(-tokens // TOKENS_IN_A_CELL), 2 * weight_parts - 1)
+    # The number of rounds stays the same as the corpus grows, and so the time stays linear.
+    shards = settings.shards or 2 * -(-least // (2 * rounds_in_a_tour))
+    cells = min(corpus.counts["blocks"], shards * max(rounds_in_a_tour, -(-least // shards)))
+    warm_up = min(_WARM_UP_TOKENS / max(1, tokens), _MOST_WARM_UP * epochs) * cells
 
-
-def _table(messages: Iterable[Message]) -> pa.Table:
-    return pa.Table.from_pylist([message._asdict() for message in messages], MESSAGES)
-
-
-def _cut(plan: Round, corpus: DataFrame, kind: Kind) -> DataFrame:
-    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            for at, block in enumerate(batch["block"].to_pylist()):
-                sentences = Sentences.unpack(batch.slice(at, 1))
-                yield from _table(rounds.cut(plan, block, sentences, kind)).to_batches()
-
-    return corpus.mapInArrow(run, spark_schema(MESSAGES))
-
-
-def _step(
-    step: Callable[[Round, list[Message]], Iterable[Message]],
-    plan: Round,
-    messages: DataFrame,
-    seats: list[int],
-) -> DataFrame:
-    # pandas, because Spark 3.5 has no grouped Arrow function.
-    def run(inbox):  # type: ignore[no-untyped-def]  # Spark would read annotations as a UDF type.
-        import pandas as pd
-
-        received: list[Any] = [
-            Message(*row) for row in inbox[MESSAGES.names].itertuples(index=False)
-        ]
-        return pd.DataFrame(list(step(plan, received)), columns=MESSAGES.names)
-
-    from pyspark.sql import functions as sql
-
-    # Spark sizes tasks by their bytes, and would put groups with little input and much work in one.
-    keys = sql.array(*(sql.lit(key).cast("long") for key in seats))
-    seated = messages.withColumn("seat", keys[sql.col("to") % len(seats)])
-    groups = seated.repartition(len(seats), "seat").groupBy("seat", "to")
-    return groups.applyInPandas(run, spark_schema(MESSAGES))
-
-
-def _seats(spark: Session, tasks: int) -> list[int]:
-    """A key that Spark hashes to each task. Plain numbers would collide, and leave tasks idle."""
-    from pyspark.sql import functions as sql
-
-    keys = resolve(spark).range(0, 64 * tasks, 1, 1)
-    firsts = keys.groupBy(sql.pmod(sql.hash("id"), sql.lit(tasks))).agg(sql.min("id"))
-    return sorted(row[1] for row in firsts.collect())
+    random, rounds, done = np.random.default_rng([settings.seed, 1]), [], 0
+    for tour, passes in enumerate(tours):
+        waiting = random.permutation(cells).tolist()
+        while waiting:
+            size = 1 if done < warm_up else shards
+            some, waiting = sorted(waiting[:size]), waiting[size:]
+            rate = min(1, settings.alpha * min(len(some), _MOST_BOOSTED_SHARDS) ** (1 / 3))
+            ends = done, (done := done + len(some) * passes)
+            first, last = np.interp(ends, [0, cells * epochs], [rate, settings.min_alpha])
+            own = {"alpha": max(first, 1e-9), "min_alpha": min(first, last), "epochs": passes}
+            rounds.append(Round(tour, some, settings.replace(**own, seed=random.integers(2**32))))
+    return cells, rounds

@@ -1,5 +1,9 @@
 """Vectors trained elsewhere."""
 
+import os
+import re
+import tempfile
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +11,8 @@ import pyarrow as pa
 
 from owl2vec_spark.data.arrays import from_matrix
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.spark.datasets import Dataset
+from owl2vec_spark.storage.location import Location
 
 
 class Pretrained:
@@ -15,9 +21,9 @@ class Pretrained:
     gensim's own files are pickles, which run code when they load.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: Location) -> None:
         try:
-            model = _load(path)
+            model = _load(path.path) if path.uri.startswith("file:") else _download(path)
             self._wv = getattr(model, "wv", model)
             self.size = int(self._wv.vector_size)
         except Exception as error:  # A pickle can fail with any error at all.
@@ -28,22 +34,34 @@ class Pretrained:
         if not np.isfinite(self._wv.vectors).all():
             raise InputError(f"{path} holds vectors that are not finite.")
 
-    def rows(self, vocabulary: pa.Table) -> pa.Table:
+    def rows(self, vocabulary: Iterable[pa.Table]) -> Dataset:
         """`key`, `vector` and `context` for the tokens that it knows, in any letter case."""
         exact = self._wv.key_to_index
         # Keys are in order of frequency, so the commonest spelling is written last and wins.
         lower = {str(key).lower(): exact[key] for key in reversed(self._wv.index_to_key)}
-        tokens = vocabulary["token"].to_pylist()
-        found = np.array([exact.get(token, lower.get(token, -1)) for token in tokens])
-        rows = found[found >= 0]
-        if not len(rows):
+        lower |= exact
+        if not (found := Dataset.of(*(self._rows(it, lower) for it in vocabulary))).rows:
             raise InputError("The pretrained model has none of this ontology's words or IRIs.")
+        return found
+
+    def _rows(self, vocabulary: pa.Table, known: dict[str, int]) -> pa.Table:
+        found = np.array([known.get(token, -1) for token in vocabulary["token"].to_pylist()], int)
+        rows = found[found >= 0]
         vectors = self._wv.vectors[rows].astype(np.float32)
         contexts = np.zeros_like(vectors) if self._contexts is None else self._contexts[rows]
         keys = vocabulary["key"].filter(found >= 0)
         return pa.table(
             {"key": keys, "vector": from_matrix(vectors), "context": from_matrix(contexts)}
         )
+
+
+def _download(file: Location) -> Any:
+    """gensim reads local files, and keeps a large model's arrays in others beside them."""
+    with tempfile.TemporaryDirectory(prefix="owl2vec-") as folder:
+        for other in file.parent.children():
+            if re.fullmatch(re.escape(file.name) + r"(\..+\.npy)?", other.name):
+                other.copy_to(Location.of(folder) / other.name)
+        return _load(os.path.join(folder, file.name))
 
 
 def _load(path: str) -> Any:

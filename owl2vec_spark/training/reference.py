@@ -1,42 +1,32 @@
 """The `gensim` trainer, which is the point of reference for `fast`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.spark.session import cores
-from owl2vec_spark.training.stream import CorpusStream
+from owl2vec_spark.training.stream import Batch
 from owl2vec_spark.training.weights import Weights
 
 # gensim ignores what follows in a longer sentence.
 _LONGEST = 10_000
 
 
-class _Sentences:
-    """Rows as gensim's tokens, shuffled anew at each pass."""
+def train_gensim(
+    weights: Weights, batches: Iterable[Batch], total: int, settings: Settings
+) -> None:
+    from gensim.models import Word2Vec
 
-    def __init__(
-        self, corpus: CorpusStream, weights: Weights, seed: int, advance: Callable[[int], object]
-    ) -> None:
-        self._corpus, self._rows, self._advance = corpus, weights.rows, advance
-        self._random = np.random.default_rng([seed, 1])
-        self.keys = np.array([str(row) for row in range(len(weights.counts))], object)
+    keys = np.array([str(row) for row in range(len(weights.tokens))], object)
 
-    def __iter__(self) -> Iterator[list[str]]:
-        for batch in self._corpus.epoch(self._rows, self._random, 100_000):
+    def sentences() -> Iterator[list[str]]:
+        for batch in batches:
             bounds, rows = batch.sentences.take(batch.order)
-            tokens = self.keys[rows].tolist()
+            tokens = keys[rows].tolist()
             for start, end in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
                 for at in range(start, end, _LONGEST):
                     yield tokens[at : min(end, at + _LONGEST)]
-            self._advance(batch.tokens)
-
-
-def train_gensim(
-    corpus: CorpusStream, weights: Weights, settings: Settings, advance: Callable[[int], object]
-) -> None:
-    from gensim.models import Word2Vec
 
     shared = "vector_size window negative alpha min_alpha sample ns_exponent seed"
     model = Word2Vec(
@@ -46,11 +36,11 @@ def train_gensim(
         workers=settings.workers or cores(),
         **{name: getattr(settings, name) for name in shared.split()},
     )
-    sentences = _Sentences(corpus, weights, settings.seed, advance)
-    model.build_vocab_from_freq(dict(zip(sentences.keys, weights.counts.tolist(), strict=True)))
-    vectors, contexts = weights.vectors[:-1, : weights.size], weights.contexts[:-1, : weights.size]
+    model.build_vocab_from_freq(dict(zip(keys, weights.counts.tolist(), strict=True)))
+    vectors, contexts = weights.matrices.values()
     model.wv.vectors[:], model.syn1neg[:] = vectors, contexts
     model.wv.vectors_lockf = (np.arange(len(vectors)) >= weights.frozen).astype(np.float32)
-    model.train(sentences, total_words=corpus.totals["tokens"], epochs=corpus.epochs(settings))
+    # The batches hold every epoch, so gensim makes one pass.
+    model.train(sentences(), total_words=total, epochs=1)
     # gensim cannot lock context vectors, so the frozen ones get their old values back.
     vectors[:], contexts[weights.frozen :] = model.wv.vectors, model.syn1neg[weights.frozen :]
