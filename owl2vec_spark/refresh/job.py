@@ -1,30 +1,34 @@
 """Scheduled refreshes: publish a new version of a store, in the vector space of the last."""
 
+import datetime
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data.arrays import to_matrix
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.pipeline.embedding import Pipeline, Place
-from owl2vec_spark.progress import log
+from owl2vec_spark.ontology import Ontology
+from owl2vec_spark.pipeline.embedding import Place
+from owl2vec_spark.progress import log, quietly
 from owl2vec_spark.refresh import gates
-from owl2vec_spark.refresh.changes import Changes, summarise
+from owl2vec_spark.refresh.bridge import Model, Pipeline, graph_of
+from owl2vec_spark.refresh.changes import Changes, compare
+from owl2vec_spark.refresh.drift import write_changes
 from owl2vec_spark.refresh.outcomes import HeldBackError, Refresh
+from owl2vec_spark.refresh.quality import probe
 from owl2vec_spark.refresh.recipe import Recipe, space_differences, trains_differently
 from owl2vec_spark.refresh.steadiness import steadied
 from owl2vec_spark.runs.run import Run
 from owl2vec_spark.runs.store import Store
+from owl2vec_spark.spark.graphs import GraphParts
 from owl2vec_spark.spark.session import Session
-from owl2vec_spark.training.continued import align, train_changes
 
 # Every vector is trained again once `Changes.share` has added up to this since the last time.
 FULL_RETRAIN_AFTER = 0.5
+_MOST_VANISHED_LISTED = 100_000
 
 
 def refresh_store(spark: Session, source: Any, store: Place, **options: Any) -> Refresh:
@@ -33,12 +37,14 @@ def refresh_store(spark: Session, source: Any, store: Place, **options: Any) -> 
 
 
 def refresh_with(spark: Session, source: Any, output: Place, settings: Settings) -> Refresh:
-    store, recipe = Store(output, spark), Recipe(spark, source, settings)
+    store = Store(output, spark)
+    recipe = Recipe(spark, source, settings)
     with store.opened(settings.lock_wait):
         if not settings.dry_run:
             store.mend()
         outcome = _already_there(store, settings, recipe.has_files_of)
-        outcome = outcome or _Job(spark, store, settings, recipe).run(source)
+        if not outcome or (outcome.status == "unchanged" and not recipe.is_checked(store)):
+            outcome = _build(spark, source, store, settings, recipe)
         if settings.keep and not settings.dry_run:
             store.prune(settings.keep)
         if settings.table and not settings.dry_run:
@@ -54,112 +60,156 @@ def _already_there(
     if latest is None:
         return None
     about = store.run(latest).manifest()
-    if not settings.full_retrain and is_same(store.run(latest)):
-        return Refresh.unchanged(latest, about)
+    if is_same(store.run(latest)):
+        return None if settings.full_retrain else Refresh.unchanged(latest, about)
     for version in [] if settings.force else reversed(store.withdrawn()):
         if is_same(store.run(version)):
             return Refresh.withdrawn(latest, about, version)
     return None
 
 
+def _build(
+    spark: Session, source: Any, store: Store, settings: Settings, recipe: Recipe
+) -> Refresh:
+    latest = store.latest()
+    last = Model(store.run(latest), spark) if latest else None
+    with store.draft() as draft:
+        others = [last.run] if last else []
+        with Pipeline(spark, draft.place, settings, others, inputs=source) as pipeline:
+            outcome = _Job(pipeline, store, recipe, last).run(source)
+        if outcome.published:
+            store.publish(draft)
+    if outcome.status == "unchanged" and not settings.dry_run:
+        recipe.note_checked(store)
+    return outcome
+
+
 class _Job:
-    def __init__(self, spark: Session, store: Store, settings: Settings, recipe: Recipe) -> None:
-        self._spark, self._store, self._settings = spark, store, settings
-        self._parent = store.latest()
-        self._last = OWL2VecModel(store.run(self._parent), spark) if self._parent else None
+    """Makes a store's next version in a draft. `base` is the last, if its vector space is kept."""
+
+    def __init__(
+        self, pipeline: Pipeline, store: Store, recipe: Recipe, last: OWL2VecModel | None
+    ) -> None:
+        self._pipeline, self._store, self._recipe, self._last = pipeline, store, recipe, last
+        self._flow, self._settings = pipeline.flow, pipeline.settings
+        self._base = last if last and self._keeps_space_of(last) else None
+        self._parent = last.run.place.name if last else None
         self._record: dict[str, Any] = recipe.record | {"parent": self._parent, "forced": []}
-        self._recipe = recipe
+        self._changes: Changes | None = None
 
-    def run(self, source: Any) -> Refresh:
-        last, record = self._last, self._record
-        with self._store.draft() as draft:
-            pipeline = Pipeline(
-                self._spark, draft.place, self._settings, [last.run] if last else []
-            )
-            base = self._base(pipeline.settings)
-            if last is None:
-                pipeline.warm_up()
-            pipeline.project(pipeline.read(source))
-            is_same = partial(self._recipe.has_graph_of, pipeline.ontology, pipeline.graph.digest)
-            record["graph"] = pipeline.graph.digest
-            if outcome := _already_there(self._store, self._settings, is_same):
-                return outcome
-            changes = Changes(last.graph, pipeline.graph) if last else None
-            if changes:
-                self._gate(gates.check_release(changes))
-            pipeline.corpus()
-            self._train(pipeline, base, changes)
-            is_continued = record["training"] in ("incremental", "none")
-            if base and changes and is_continued and pipeline.settings.vector == "blend":
-                pipeline.vectors(partial(steadied, published=base.vectors, changes=changes))
-            else:
-                pipeline.vectors()
-            vectors = to_matrix(pipeline.embeddings["vector"])
-            record["quality"] = gates.probe(pipeline.graph, vectors)
-            earlier = base.manifest["refresh"]["quality"] if base else None
-            self._gate(gates.check_vectors(vectors, record["quality"], earlier))
-
-            def write_changes() -> dict[str, Any]:
-                assert last and changes
-                table = changes.table(last.vectors, vectors if base else None)
-                (draft / "changes").write_table(table)
-                record.update(summarise(table))
-                return {}
-
-            if changes:
-                pipeline.stages("changes", draft.place.name, write_changes)
-            space = base.manifest["vector_space"] if base else uuid.uuid4().hex[:12]
-            pipeline.finish(vector_space=space, refresh=record)
-            if not self._settings.dry_run:
-                self._store.publish(draft)
-            return Refresh.built(draft.place.name, draft.manifest(), self._settings.dry_run)
-
-    def _base(self, settings: Settings) -> OWL2VecModel | None:
-        """The model whose space the new version keeps, if any."""
-        if self._last is None:
-            return None
-        differing = space_differences(self._last.settings, settings)
-        if differing and not settings.new_space:
+    def _keeps_space_of(self, last: OWL2VecModel) -> bool:
+        settings = self._settings
+        if (differing := space_differences(last.settings, settings)) and not settings.new_space:
             raise InputError(
                 f"Changing {', '.join(differing)} would start a new vector space, and break what "
                 "is built on this store's vectors. Keep the old settings, or pass --new-space."
             )
-        return None if differing or (settings.new_space and settings.full_retrain) else self._last
+        return not differing and not (settings.new_space and settings.full_retrain)
+
+    def run(self, source: Any) -> Refresh:
+        pipeline, last, base, record = self._pipeline, self._last, self._base, self._record
+        pipeline.project(pipeline.read(source))
+        record["graph"] = pipeline.graph.digest
+        if last and (outcome := self._compare_with(last)):
+            return outcome
+        pipeline.corpus()
+        self._train()
+        quality = probe(self._flow, pipeline.graph, pipeline.embeddings)
+        record["quality"] = quality.score
+        self._gate(
+            gates.check_vectors(quality, base.manifest["refresh"]["quality"] if base else None)
+        )
+        name = pipeline.run.place.name
+        if changes := self._changes:
+
+            def work() -> dict[str, Any]:
+                mean, folder = quality.mean if base else None, pipeline.run / "changes"
+                record.update(write_changes(self._flow, changes, pipeline.embeddings, mean, folder))
+                return {}
+
+            pipeline.stages("changes", name, work)
+        space = base.manifest["vector_space"] if base else uuid.uuid4().hex[:12]
+        manifest = pipeline.finish(vector_space=space, refresh=record)
+        return Refresh.built(name, manifest, self._settings.dry_run)
+
+    def _compare_with(self, last: OWL2VecModel) -> Refresh | None:
+        """Find the changes and pass them through the gates. An outcome means there is no work."""
+        new, published = self._pipeline.graph, last.dataset("embeddings")
+        has_inputs_of = partial(self._recipe.has_inputs_of, self._pipeline.ontology)
+
+        def is_same(version: Run) -> bool:
+            return (
+                has_inputs_of(version) and version.manifest()["refresh"].get("graph") == new.digest
+            )
+
+        if outcome := _already_there(self._store, self._settings, is_same):
+            return outcome
+        old = self._graph_of(last)
+        # After an upgrade, the same input is worth a version only if some term is read otherwise.
+        is_old = old.digest == new.digest and has_inputs_of(last.run)
+        may_stay = is_old and not self._settings.full_retrain
+        if may_stay and not compare(self._flow, last.parts, published, new).counts["changed"]:
+            return Refresh.unchanged(last.run.place.name, last.manifest)
+        self._changes = compare(self._flow, old, published, new)
+        self._gate(gates.check_release(self._flow, self._changes, old.prefixes | new.prefixes))
+        return None
+
+    def _graph_of(self, last: OWL2VecModel) -> GraphParts:
+        """The last version's graph as today's code makes it, so that an upgrade trips no gate."""
+        if last.manifest["refresh"].get("graph_code") == self._record["graph_code"]:
+            return last.parts
+        about = {
+            "prefixes": last.parts.prefixes,
+            "projected": last.manifest["ontology"]["projected"],
+        }
+        ontology = Ontology(last.spark, last.dataset("triples"), **about)
+        # Its own list of seeds may be gone, and today's may name terms that it lacks.
+        for seeds in dict.fromkeys([last.settings.seeds and self._settings.seeds, None]):
+            with suppress(InputError), quietly():
+                return graph_of(self._flow, ontology, last.settings.replace(seeds=seeds))
+        return last.parts
 
     def _gate(self, reasons: list[str]) -> None:
         if reasons and not self._settings.force:
-            raise HeldBackError(reasons, self._parent)
+            raise self._held_back(reasons)
         for reason in reasons:
             log.warning("Forced through: %s.", reason)
         self._record["forced"] += reasons
 
-    def _train(
-        self, pipeline: Pipeline, base: OWL2VecModel | None, changes: Changes | None
-    ) -> None:
-        record = self._record
+    def _held_back(self, reasons: list[str]) -> HeldBackError:
+        """The error to raise, whose facts also go into the store in place of any earlier ones."""
+        changes, ontology = self._changes, self._pipeline.ontology
+        count = changes.counts["vanished"] if changes else 0
+        listed = (
+            gates.first_iris(self._flow, changes.vanished, _MOST_VANISHED_LISTED) if changes else []
+        )
+        if not self._settings.dry_run:
+            (folder := self._store.place / "held-back").delete()
+            if changes:
+                self._flow.save({"terms": changes.vanished}, {"terms": folder / "vanished"})
+            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+            (folder / "reasons.json").write_json(
+                {"created": now, "release": ontology.release, "inputs": ontology.sources}
+                | {"version": self._parent, "reasons": reasons, "vanished_count": count}
+            )
+        return HeldBackError(reasons, self._parent, listed, count)
+
+    def _train(self) -> None:
+        pipeline, base, changes, record = self._pipeline, self._base, self._changes, self._record
+        salt, amend = pipeline.run.place.name, None
         record |= {"training": "first", "changed_since_full": 0.0}
         if base is None or changes is None:
-            pipeline.train(salt=pipeline.run.place.name)
-            return
-        before = base.manifest["refresh"]
-        built_up = before["changed_since_full"] + changes.share
-        if (
-            self._settings.full_retrain
-            or trains_differently(base.settings, pipeline.settings)
-            or built_up > FULL_RETRAIN_AFTER
-        ):
-            record["training"] = "full"
+            pipeline.train(salt=salt)
         else:
-            training = "none" if pipeline.graph.digest == base.graph.digest else "incremental"
-            record |= {"training": training, "changed_since_full": round(built_up, 6)}
-
-        def tokens() -> pa.Table:
-            earlier = base.read("tokens")
-            if record["training"] == "none":
-                return earlier
-            if record["training"] == "full":
-                return align(pipeline.train_tokens(earlier), earlier)
-            changed = pipeline.graph.nodes["name"].filter(changes.neighbourhood())
-            return train_changes(*pipeline.stored_corpus(), pipeline.settings, earlier, changed)
-
-        pipeline.train(tokens, salt=pipeline.run.place.name)
+            built_up = base.manifest["refresh"]["changed_since_full"] + changes.share
+            is_due = built_up > FULL_RETRAIN_AFTER or self._settings.full_retrain
+            if is_due or trains_differently(base.settings, self._settings):
+                mode = "full"
+            else:
+                mode = "none" if pipeline.stages.records["corpus"]["reused"] else "incremental"
+                record["changed_since_full"] = round(built_up, 6)
+                if self._settings.vector == "blend":
+                    amend = partial(steadied, self._flow, changes.steady)
+            record["training"], earlier = mode, base.dataset("tokens")
+            pipeline.train(salt=salt, earlier=earlier, changed=changes.retrained, mode=mode)
+        pipeline.vectors(amend)

@@ -5,6 +5,7 @@ ours does not make an earlier version look different.
 """
 
 import dataclasses
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.ontology import Ontology, hash_sources
 from owl2vec_spark.runs.keys import STAGE_CODE, code_digest, hash_files
 from owl2vec_spark.runs.run import Run
+from owl2vec_spark.runs.store import Store
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
 
@@ -47,11 +49,11 @@ class Recipe:
         }
 
     def has_files_of(self, version: Run) -> bool:
-        """Whether a version was made from these very files, in the same way. Nothing is parsed."""
+        """Whether a version was made from these very files and settings. Nothing is parsed."""
         manifest = version.manifest()
         if self._files is None or not self._has_settings_of(manifest):
             return False
-        if any(manifest["refresh"].get(name) != value for name, value in self.record.items()):
+        if not manifest["refresh"].get("only_files", True):
             return False
         given = [entry for entry in manifest["inputs"] if not entry.get("imported")]
         imported = [entry for entry in manifest["inputs"] if entry.get("imported")]
@@ -65,14 +67,25 @@ class Recipe:
             return _each("sha256", manifest["inputs"]) == _each("sha256", self._files + again)
         return False
 
-    def has_graph_of(self, ontology: Ontology, digest: str, version: Run) -> bool:
-        """The same question once the input is read, where hashes of files could not settle it."""
+    def has_inputs_of(self, ontology: Ontology, version: Run) -> bool:
+        """Whether a version had these settings, and the same files among whatever else it read."""
         manifest = version.manifest()
-        return (
-            self._has_settings_of(manifest)
-            and _each("sha256", manifest["inputs"]) == _each("sha256", ontology.sources)
-            and digest == (manifest["refresh"].get("graph") or version.read_graph().digest)
-        )
+        same_files = _each("sha256", manifest["inputs"]) == _each("sha256", ontology.sources)
+        return same_files and self._has_settings_of(manifest)
+
+    def is_checked(self, store: Store) -> bool:
+        """Whether today's code is known to make the published graph of the published input."""
+        latest, note = store.latest(), store.place / "CHECKED"
+        assert latest is not None
+        if store.run(latest).manifest()["refresh"].items() >= self.record.items():
+            return True
+        return note.exists() and note.read_bytes() == self._note(latest)
+
+    def note_checked(self, store: Store) -> None:
+        (store.place / "CHECKED").write_bytes(self._note(store.latest()))
+
+    def _note(self, version: str | None) -> bytes:
+        return json.dumps(self.record | {"version": version}).encode()
 
     def _has_settings_of(self, manifest: dict[str, Any]) -> bool:
         files = self.record["setting_files"]

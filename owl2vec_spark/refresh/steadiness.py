@@ -4,29 +4,32 @@ A blend shifts a little whenever a relative changes or a word becomes more commo
 nothing, and is enough to upset a model that knows a class by its exact place, as a forest does.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from owl2vec_spark.data import hierarchy
-from owl2vec_spark.data.arrays import Floats, from_matrix, to_matrix
-from owl2vec_spark.refresh.changes import Changes
+from owl2vec_spark.data.arrays import contiguous, from_matrix, to_matrix
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset, Part
 
 # The comparison is with the published vector, so small shifts add up until they count.
 _LEAST_COSINE = 0.98
-# A parent moves towards a new child at once, unless that is one of more than this many.
-_SMALL_FAMILY = 10
 
 
-def steadied(embeddings: pa.Table, published: Floats, changes: Changes) -> pa.Table:
-    """`embeddings` of the new release, with `published` blends wherever those still serve."""
-    of_new, graph = changes.of_new, changes.new.graph
-    may_stay = changes.kept & ~of_new["relabelled"] & ~of_new["moved"]
-    children, parents = hierarchy.pairs(graph.links, "subclass", "type").T
-    families = parents[of_new["added"][children]]
-    may_stay[families[np.bincount(parents)[families] <= _SMALL_FAMILY]] = False
+def steadied(flow: Flow, steady: Dataset, embeddings: Dataset) -> Dataset:
+    """`embeddings`, with the published blends of `Changes.steady` wherever those still serve."""
+    inputs = {"embeddings": embeddings, "steady": steady}
+    return flow.step(_steadied, inputs, through_files=True)["embeddings"]
 
-    old_rows, rows = changes.rows(may_stay)
-    vectors = to_matrix(embeddings["vector"])
-    stays = np.einsum("ij,ij->i", published[old_rows], vectors[rows]) >= _LEAST_COSINE
-    vectors[rows[stays]] = published[old_rows[stays]]
-    return embeddings.drop_columns("vector").append_column("vector", from_matrix(vectors))
+
+def _steadied(part: Part, embeddings: pa.Table, steady: pa.Table) -> dict[str, Any]:
+    if not len(steady):
+        return {"embeddings": embeddings}
+    rows = np.array(pc.index_in(steady["iri"], contiguous(embeddings["iri"])))
+    vectors, published = to_matrix(embeddings["vector"]), to_matrix(steady["vector"])
+    stays = np.einsum("ij,ij->i", published, vectors[rows]) >= _LEAST_COSINE
+    vectors[rows[stays]] = published[stays]
+    column = embeddings.column_names.index("vector")
+    return {"embeddings": embeddings.set_column(column, "vector", from_matrix(vectors))}

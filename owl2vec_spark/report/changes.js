@@ -4,9 +4,12 @@ function listChanges(data, select) {
   const { kinds } = data.changes;
   const list = element("div", { className: "list" });
   const nameOf = (iri) => data.label[data.numbers.get(iri)] ?? iri;
-  const toRow = ({ iri, curie, label, oldLabel, replacedBy, drift }) => row({
+  const namesOf = (iris) => iris.map(nameOf).join(", ") || "no parent";
+  const toRow = ({ iri, curie, label, oldLabel, replacedBy, parents, drift }) => row({
     label, curie, figure: drift?.toFixed(4),
-    detail: oldLabel ? `was: ${oldLabel}` : replacedBy.length && `replaced by: ${replacedBy.map(nameOf).join(", ")}`,
+    detail: oldLabel ? `was: ${oldLabel}`
+      : parents ? `from ${namesOf(parents[0])} to ${namesOf(parents[1])}`
+      : replacedBy.length && `replaced by: ${namesOf(replacedBy)}`,
     onclick: data.numbers.has(iri) ? () => select(data.numbers.get(iri)) : null,
   });
   const chips = kinds.map(({ kind, count }, at) =>

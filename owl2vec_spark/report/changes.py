@@ -41,6 +41,8 @@ def _listed(kind: str, table: pa.Table, prefixes: dict[str, str]) -> dict[str, A
             "label": row["label"],
             "oldLabel": row["old_label"],
             "replacedBy": row["replaced_by"] or [],
+            "parents": row.get("new_parents") is not None
+            and [row["old_parents"], row["new_parents"]],
             "drift": drift,
         }
         for row, drift in zip(most.to_pylist(), _rounded(most["drift"]), strict=True)

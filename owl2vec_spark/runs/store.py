@@ -7,6 +7,7 @@ accepted/NAME       it is whole and has passed the gates
 pins/NAME
 withdrawn/NAME      rolled back, so that a schedule does not publish its input again
 held-back/          why the gates last refused a release
+CHECKED             the published version needs nothing from a later release of our code
 TABLE               the catalog table that follows the store, and the version in it
 locks/
 PREVIOUS            what LATEST held before it last moved

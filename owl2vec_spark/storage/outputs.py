@@ -24,7 +24,7 @@ OWN_NAMES = {
     },
     "owl2vec-store.json": {
         *("versions", "drafts", "accepted", "pins", "withdrawn", "locks", "held-back"),
-        *("latest", "previous", "table"),
+        *("latest", "previous", "table", "checked"),
     },
 }
 

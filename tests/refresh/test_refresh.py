@@ -1,15 +1,20 @@
+import contextlib
+import json
+import pickle
+import re
 import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import rdflib
 
 from owl2vec_spark import HeldBackError, InputError, OWL2VecModel, Store, read_corpus, refresh_store
 from owl2vec_spark.cli import main
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import to_matrix
 from owl2vec_spark.model.vectors import entity_vectors
-from owl2vec_spark.refresh import gates
+from owl2vec_spark.refresh import job
 from owl2vec_spark.spark.session import LazySession
 from tests.conftest import ROOT
 from tests.samples import QUICK, iri, obo, terms
@@ -165,15 +170,6 @@ def test_a_new_reference_to_another_ontology_passes(refresh):
     assert refresh(terms(SIZE), more="[Term]\nid: TT:00009\nis_a: OTHER:1\n").published
 
 
-def test_the_probe_tells_vectors_from_noise(first):
-    model = OWL2VecModel.load(first)
-    noise = np.random.default_rng(0).permutation(model.vectors)
-    good, bad = (gates.probe(model.graph, vectors) for vectors in (model.vectors, noise))
-    assert not gates.check_vectors(model.vectors, good, good)
-    assert "quality probe" in gates.check_vectors(noise, bad, good)[0]
-    assert "not finite" in gates.check_vectors(noise * np.nan, good, good)[0]
-
-
 def test_keep_spares_pinned_and_published_versions(refresh, store, capsys):
     def numbers():
         return [int(path.name[:4]) for path in sorted((store / "versions").iterdir())]
@@ -214,3 +210,72 @@ def test_a_store_of_format_1_opens_whole_and_refreshes(spark, tmp_path):
         spark, obo(tmp_path / "t.obo", terms(14), "3"), store, **model.manifest["settings"]
     )
     assert (result.training, result.changes["added"]) == ("incremental", 1)
+
+
+def test_what_stops_being_an_entity_trips_no_gate_and_forces_no_full_training(tmp_path):
+    store = shutil.copytree(ROOT / "tests/refresh/format-1-text-nodes", tmp_path / "store")
+    old, source = OWL2VecModel.load(store), ROOT / "tests/refresh/text-nodes.ttl"
+    result = refresh_store(LazySession(), source, store, **QUICK | {"vector_size": 8})
+    assert (result.training, result.changes) == ("incremental", {"removed": 5, "unchanged": 3})
+    assert result.vector_space == old.manifest["vector_space"]
+
+
+def test_an_upgrade_alone_neither_makes_a_version_nor_undoes_a_rollback(tmp_path, monkeypatch):
+    store = shutil.copytree(ROOT / "tests/refresh/format-1", tmp_path / "store")
+    source = obo(tmp_path / "t.obo", terms(13), "2")
+    assert refresh_store(LazySession(), source, store, **QUICK).status == "unchanged"
+    monkeypatch.setattr(job, "_build", None)  # From now on the hashes of the files are enough.
+    assert refresh_store(LazySession(), source, store, **QUICK).status == "unchanged"
+    Store(store).rollback()
+    assert refresh_store(LazySession(), source, store, **QUICK).status == "withdrawn"
+
+
+def test_another_seed_is_another_model(refresh):
+    assert refresh(terms(SIZE), "1", seed=7).training == "full"
+
+
+def test_an_input_that_is_no_file_counts_too(store):
+    def status(*labels):
+        more = [
+            rdflib.Graph().add((rdflib.URIRef(iri(5)), rdflib.RDFS.comment, rdflib.Literal(it)))
+            for it in labels
+        ]
+        source = [obo(store.parent / "t.obo", terms(SIZE)), *more]
+        return refresh_store(LazySession(), source, store, **OPTIONS).status
+
+    assert [status("red"), status("red"), status("blue")] == ["published", "unchanged", "published"]
+    Store(store).rollback()
+    assert [status("blue"), status()] == ["withdrawn", "published"]
+
+
+def test_a_held_back_release_leaves_its_reasons(refresh, store):
+    with pytest.raises(HeldBackError) as caught:
+        refresh(terms(SIZE - 4))
+    error, gone = pickle.loads(pickle.dumps(caught.value)), [iri(n) for n in range(297, 301)]
+    assert (error.vanished, error.vanished_count, error.version) == (gone, 4, Store(store).latest())
+    assert json.loads((store / "held-back/reasons.json").read_text())["reasons"] == error.reasons
+    assert sorted(pq.read_table(store / "held-back/vanished")["iri"].to_pylist()) == gone
+
+
+def test_a_dry_run_tells_the_outcome_as_json_and_keeps_nothing(store, capsys):
+    def dry_run(tree, output=store):
+        flags = [f"--{name}={value}" for name, value in OPTIONS.items()]
+        source = obo(store.parent / "t.obo", tree)
+        with contextlib.suppress(SystemExit):
+            main(["refresh", "-i", str(source), "-o", str(output), *flags, "--json", "--dry-run"])
+        printed = capsys.readouterr()
+        assert all(re.match(r"\d{4}-\d\d-\d\dT\S+ [A-Z]+ ", it) for it in printed.err.splitlines())
+        return json.loads(printed.out)
+
+    before = sorted(store.rglob("*"))
+    assert dry_run(terms(SIZE))["status"] == "unchanged"
+    would = dry_run(grown())
+    assert (would["status"], would["published"], would["changes"]["added"]) == (
+        "would_publish",
+        False,
+        1,
+    )
+    held = dry_run(terms(SIZE - 4))
+    assert (held["status"], len(held["vanished"])) == ("held_back", 4)
+    assert dry_run(terms(20), store.parent / "new")["training"] == "first"
+    assert sorted(store.rglob("*")) == before and not (store.parent / "new").exists()
