@@ -116,7 +116,7 @@ def go(folder: Path) -> list[set[tuple[str, ...]]]:
     found = []
     for extension in ("obo", "owl"):
         (path,) = (folder / "benchmark").glob(f"go-*.{extension}.gz")
-        edges = whole_graph(read(path)).named_edges()
+        edges = graph_of(read(path)).named_edges()
         for end in ("subject", "object"):
             edges = edges.filter(pc.starts_with(edges[end], OBO + "GO_"))
         found.append(set(zip(*edges.to_pydict().values(), strict=True)))
