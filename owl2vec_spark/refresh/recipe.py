@@ -51,7 +51,7 @@ class Recipe:
     def has_files_of(self, version: Run) -> bool:
         """Whether a version was made from these very files and settings. Nothing is parsed."""
         manifest = version.manifest()
-        if self._files is None or not self._has_settings_of(manifest):
+        if self._files is None or not self.has_settings_of(manifest):
             return False
         if not manifest["refresh"].get("only_files", True):
             return False
@@ -71,7 +71,7 @@ class Recipe:
         """Whether a version had these settings, and the same files among whatever else it read."""
         manifest = version.manifest()
         same_files = _each("sha256", manifest["inputs"]) == _each("sha256", ontology.sources)
-        return same_files and self._has_settings_of(manifest)
+        return same_files and self.has_settings_of(manifest)
 
     def is_checked(self, store: Store) -> bool:
         """Whether today's code is known to make the published graph of the published input."""
@@ -87,7 +87,7 @@ class Recipe:
     def _note(self, version: str | None) -> bytes:
         return json.dumps(self.record | {"version": version}).encode()
 
-    def _has_settings_of(self, manifest: dict[str, Any]) -> bool:
+    def has_settings_of(self, manifest: dict[str, Any]) -> bool:
         files = self.record["setting_files"]
         before = settings_of(manifest)
         # A pretrained model sets the size.

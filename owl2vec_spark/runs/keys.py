@@ -15,7 +15,7 @@ from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
 
 # Every stage runs on these.
-_FOUNDATIONS = ("config", "data", "kernels", "spark", "storage", "text")
+FOUNDATIONS = ("config", "data", "kernels", "spark", "storage", "text")
 # The packages whose code makes each stage. A stage's key covers its inputs' makers by their keys.
 STAGE_CODE = {
     "project": ("ontology", "graph"),
@@ -57,7 +57,7 @@ def code_digest(*names: str) -> str:
 
     It is the same in a checkout, an installed wheel and a zip that came with --py-files.
     """
-    state, wanted = hashlib.sha256(), {*names, *_FOUNDATIONS}
+    state, wanted = hashlib.sha256(), {*names, *FOUNDATIONS}
     found = {it.name.removesuffix(".py"): it for it in resources.files("owl2vec_spark").iterdir()}
     for name in sorted(wanted):
         for source in _sources(found[name]):
