@@ -115,6 +115,7 @@ CHANGES = pa.schema(
         ("old_label", pa.string()),
         ("replaced_by", pa.list_(pa.string())),
         ("drift", pa.float32()),
+        *((name, pa.list_(pa.string())) for name in ("old_parents", "new_parents")),  # if moved
     ]
 )
 

@@ -11,10 +11,9 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.ontology import Ontology
-from owl2vec_spark.pipeline.embedding import Place
+from owl2vec_spark.pipeline.embedding import Pipeline, Place, graph_of
 from owl2vec_spark.progress import log, quietly
 from owl2vec_spark.refresh import gates
-from owl2vec_spark.refresh.bridge import Model, Pipeline, graph_of
 from owl2vec_spark.refresh.changes import Changes, compare
 from owl2vec_spark.refresh.drift import write_changes
 from owl2vec_spark.refresh.outcomes import HeldBackError, Refresh
@@ -72,7 +71,7 @@ def _build(
     spark: Session, source: Any, store: Store, settings: Settings, recipe: Recipe
 ) -> Refresh:
     latest = store.latest()
-    last = Model(store.run(latest), spark) if latest else None
+    last = OWL2VecModel(store.run(latest), spark) if latest else None
     with store.draft() as draft:
         others = [last.run] if last else []
         with Pipeline(spark, draft.place, settings, others, inputs=source) as pipeline:

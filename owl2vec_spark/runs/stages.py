@@ -11,10 +11,9 @@ from typing import Any
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import STAGE_CODE, code_digest
-from owl2vec_spark.runs.keys import fingerprint as fingerprint
 from owl2vec_spark.runs.lock import Lock
 from owl2vec_spark.runs.memory import PeakMemory
-from owl2vec_spark.runs.run import LEDGER, MANIFEST, OUTPUTS, Run
+from owl2vec_spark.runs.run import LEDGER, MANIFEST, OUTPUTS, SCRATCH, Run
 from owl2vec_spark.runs.store import is_draft
 from owl2vec_spark.storage.outputs import check_not_owned, is_within, removing_new_folders
 
@@ -46,10 +45,8 @@ class Stages:
     ) -> None:
         self.run, self._others, self._trains = run, others, trains
         self.records: dict[str, dict[str, Any]] = {}
-        self.changed = False
         self._check_place(inputs if isinstance(inputs, list | tuple) else [inputs])
         self._lock, self._held = Lock(run.place, _LOCK, wait), ExitStack()
-        self._read_records()
 
     def _check_place(self, inputs: Sequence[Any]) -> None:
         """Refuse anything but a new or empty folder, or a run that holds none of its own input."""
@@ -103,7 +100,7 @@ class Stages:
                 with suppress(OSError, OWL2VecError):
                     self._lock.check()
                     own = [name for names in OUTPUTS.values() for name in names]
-                    for name in (*own, "scratch", LEDGER):
+                    for name in (*own, SCRATCH, LEDGER):
                         (self.run / name).delete()
             raise
 
@@ -149,7 +146,6 @@ class Stages:
     def begin(self, name: str, keep: Sequence[str] = ()) -> None:
         """Clear a stage's old output. Work calls this last thing before it writes, so that a
         failure before then leaves the earlier run whole."""
-        self.changed = True
         for outdated in (name, *(_LATER[name] if name == "train" else ())):
             self._ledger.pop(outdated, None)
         self._write_ledger()
@@ -159,8 +155,7 @@ class Stages:
             (self.run / output).delete()
 
     def _write_ledger(self) -> None:
-        if self._held_lock:
-            self._lock.check()
+        self._lock.check()
         self.run.write_ledger(self._ledger)
 
     def finish(self, manifest: dict[str, Any]) -> dict[str, Any]:
@@ -201,14 +196,6 @@ class Stages:
     def _write_manifest(self, manifest: dict[str, Any]) -> None:
         self._write_ledger()
         (self.run / MANIFEST).replace_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
-
-    def drop_the_rest(self) -> None:
-        for name in OUTPUTS.keys() - self.records.keys():
-            self.begin(name)
-
-    @property
-    def _held_lock(self) -> bool:
-        return self._lock._heart.is_alive()
 
 
 def _holds(run: Run, name: str, key: str) -> bool:

@@ -19,8 +19,8 @@ from owl2vec_spark.storage.location import Location
 OWN_NAMES = {
     "owl2vec-stages.json": {
         *("manifest.json", "triples", "graph", "edges", "walks", "corpus", "vocabulary"),
-        *("tokens", "pretrained", "rounds", "embeddings", "metrics.json", "ranks", "split"),
-        *("changes", "scratch"),
+        *("tokens", "rounds", "embeddings", "metrics.json", "ranks", "split"),
+        *("changes", "owl2vec-scratch"),
     },
     "owl2vec-store.json": {
         *("versions", "drafts", "accepted", "pins", "withdrawn", "locks", "held-back"),

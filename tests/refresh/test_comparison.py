@@ -95,6 +95,8 @@ def test_each_change_is_named(whole):
     assert {key for key in rows if key[1] != "unchanged"} == {(iri(200), "edited")} | {
         (iri(number), change) for number, change in expected.items()
     }
+    moved = rows[iri(201), "moved"]
+    assert (moved["old_parents"], moved["new_parents"]) == ([iri(OLD[201][1])], [iri(5)])
     assert rows[iri(298), "merged"]["replaced_by"] == [iri(8)]
     assert rows[iri(200), "relabelled"]["old_label"] == OLD[200][0]
     assert whole["share"] == 12 / 300

@@ -117,7 +117,7 @@ def test_a_job_gives_up_waiting(tmp_path):
 )
 def test_a_new_run_that_fails_keeps_only_what_a_rerun_can_use(tmp_path, error, stage, left):
     def fail(at):
-        (tmp_path / "new/run/scratch").mkdir(exist_ok=True)
+        (tmp_path / "new/run/owl2vec-scratch").mkdir(exist_ok=True)
         if at == stage:
             raise error("failed")
 
