@@ -27,6 +27,14 @@ def cache_folder(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_active_session():
+    """A test runs on Spark if it passes a session or a master, and not because another has."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("owl2vec_spark.spark.session._has_active_session", lambda: False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def spark():
     """One JVM for all tests."""

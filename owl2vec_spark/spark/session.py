@@ -60,8 +60,12 @@ def resolve(session: Session) -> SparkSession:
 
 def uses_spark(session: Session) -> bool:
     """False only where nobody has named a master or set Spark up, and the work is small."""
-    if not isinstance(session, LazySession) or session.master or session.is_running:
+    if not isinstance(session, LazySession):
         return True
+    return bool(session.master) or session.is_running or _has_active_session()
+
+
+def _has_active_session() -> bool:
     loaded = sys.modules.get("pyspark.sql.session")
     return bool(loaded and loaded.SparkSession.getActiveSession())
 

@@ -6,6 +6,7 @@ import pytest
 
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
+from owl2vec_spark.spark.session import LazySession
 from tests.samples import PREFIXES, QUICK, obo, terms
 
 FLAGS = ["--vector_size", "16", "--epochs=3", "--workers", "1"]
@@ -21,11 +22,11 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_stage_is_reused_only_when_its_inputs_and_settings_match(spark, tmp_path):
+def test_a_stage_is_reused_only_when_its_inputs_and_settings_match(tmp_path):
     source, run = obo(tmp_path / "t.obo", terms(30)), tmp_path / "run"
 
     def embed(**options):
-        return computed(o2v.embed(spark, source, run, **QUICK | options))
+        return computed(o2v.embed(LazySession(), source, run, **QUICK | options))
 
     assert embed() == ["project", "corpus", "train", "vectors"]
     assert embed(partitions=1) == []
@@ -35,25 +36,35 @@ def test_a_stage_is_reused_only_when_its_inputs_and_settings_match(spark, tmp_pa
     obo(source, terms(31))
     assert embed(window=2, seed=1) == ["project", "corpus", "train", "vectors"]
     next((run / "tokens").iterdir()).write_bytes(b"cut short")
-    assert embed(window=2, seed=1) == ["train"]
+    assert embed(window=2, seed=1) == ["train", "vectors"]
 
 
-def test_an_edit_to_the_seed_list_is_noticed(spark, tmp_path):
+def test_an_edit_to_the_seed_list_is_noticed(tmp_path):
     source, seeds = obo(tmp_path / "t.obo", terms(30)), tmp_path / "seeds.txt"
     for count in (1, 2):
         seeds.write_text("".join(f"TT:0000{n + 1}\n" for n in range(count)))
-        assert len(o2v.embed(spark, source, tmp_path / "run", seeds=seeds, **QUICK)) == count
+        assert (
+            len(o2v.embed(LazySession(), source, tmp_path / "run", seeds=seeds, **QUICK)) == count
+        )
 
 
 @pytest.mark.parametrize("documents", ["structure", "lexical", "combined"])
-def test_every_entity_gets_finite_vectors_from_any_one_document(spark, tmp_path, documents):
+def test_every_entity_gets_finite_vectors_from_any_one_document(tmp_path, documents):
     (tmp_path / "t.ttl").write_text(
         PREFIXES + ':A a owl:Class . :B a owl:Class ; rdfs:label "?!" .'
     )
-    model = o2v.embed(spark, tmp_path / "t.ttl", tmp_path / "run", documents=documents, **QUICK)
+    model = o2v.embed(
+        LazySession(), tmp_path / "t.ttl", tmp_path / "run", documents=documents, **QUICK
+    )
     for column in model.table.columns[3:]:
         vectors = np.array(column.to_pylist())
         assert vectors.shape == (2, 16) and np.isfinite(vectors).all() and vectors.any(axis=1).all()
+
+
+@pytest.mark.parametrize("options", [{"vector_size": 1}, {"min_count": 2**31 - 1}])
+def test_extreme_settings_still_give_every_entity_a_direction(example, tmp_path, options):
+    model = o2v.embed(LazySession(), example, tmp_path, **QUICK | options)
+    assert np.allclose(np.linalg.norm(model.vectors, axis=1), 1)
 
 
 def test_the_stages_chain_as_dataframes(spark, example):
@@ -62,7 +73,7 @@ def test_the_stages_chain_as_dataframes(spark, example):
         tuple(row["tokens"]) for row in o2v.walk(edges, walk_depth=2, reverse_edges=False).collect()
     }
     assert {walk for walk in walks if len(walk) > 1} == {tuple(row) for row in edges.collect()}
-    vectors = o2v.train(o2v.documents(edges), **QUICK)
+    vectors = o2v.train(o2v.documents(edges), trainer="distributed", **QUICK)
     assert len(vectors.where("token = 'soup'").first()["vector"]) == 16
 
 
@@ -80,7 +91,7 @@ def test_each_command_stops_after_its_stage(spark, example, tmp_path, capsys):
         assert pq.read_table(tmp_path / folder).num_rows
         manifest = json.loads((tmp_path / "manifest.json").read_text())
         assert list(manifest["stages"])[-1] == last
-    assert manifest["spark"]["master"] == "local[2]" and manifest["ontology"]["release"] == "1.0"
+    assert manifest["spark"]["master"] is None and manifest["ontology"]["release"] == "1.0"
     sentences = o2v.read_corpus(spark, tmp_path).collect()
     assert (
         sum(len(row["tokens"]) * row["count"] for row in sentences) == manifest["counts"]["tokens"]
@@ -93,9 +104,9 @@ def test_each_command_stops_after_its_stage(spark, example, tmp_path, capsys):
 
 
 @pytest.fixture(scope="module")
-def finished(spark, example, tmp_path_factory):
+def finished(example, tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
-    o2v.embed(spark, example, folder / "run", **QUICK)
+    o2v.embed(LazySession(), example, folder / "run", **QUICK)
     (folder / "empty.ttl").write_text(PREFIXES + ":r a owl:ObjectProperty .")
     (folder / "cut.owl").write_text(
         '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Desc'
@@ -137,13 +148,13 @@ def test_bad_input_exits_2_and_changes_nothing(
     assert snapshot(finished) == before
 
 
-def test_a_run_in_a_newer_format_is_refused(spark, example, finished, tmp_path):
+def test_a_run_in_a_newer_format_is_refused(example, finished, tmp_path):
     o2v.OWL2VecModel.load(finished / "run").save(tmp_path)
     for file in tmp_path.glob("*.json"):
         file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
     for use in (
         lambda: o2v.OWL2VecModel.load(tmp_path),
-        lambda: o2v.embed(spark, example, tmp_path),
+        lambda: o2v.embed(LazySession(), example, tmp_path),
     ):
         with pytest.raises(o2v.InputError, match="format version 99"):
             use()
