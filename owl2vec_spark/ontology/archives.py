@@ -8,7 +8,7 @@ import posixpath
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from owl2vec_spark.ontology.document import Unreadable
@@ -29,70 +29,72 @@ _DAMAGE = (
 )
 
 
-def is_packed(head: bytes) -> bool:
-    return head.startswith((*_CODECS, b"PK\3\4", b"PK\5\6")) or head[257:262] == b"ustar"
+def is_compressed(head: bytes) -> bool:
+    return head.startswith(tuple(_CODECS))
 
 
-def unpack(data: bytes) -> bytes | dict[str, bytes]:
-    """The content of a compressed or plain file, or the members of an archive by their paths."""
-    budget = _Budget(max(ALWAYS_ALLOWED, MAX_RATIO * len(data)))
-    data = _decompress(data, budget)
-    if not is_packed(data):
-        return data
+def is_archive(head: bytes) -> bool:
+    return head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:262] == b"ustar"
+
+
+def decompressed(stream: IO[bytes], size: int, piece_size: int = 2**21) -> Iterator[bytes]:
+    """The content of a plain or compressed file of `size` bytes, in pieces."""
+    name = None
+    try:
+        for _ in range(_MAX_LAYERS + 1):
+            head = stream.read(8)
+            stream.seek(0)
+            if not is_compressed(head):
+                yield from _Budget(size).pieces(stream, piece_size)
+                return
+            name, opener = next(codec for magic, codec in _CODECS.items() if head.startswith(magic))
+            stream = opener(stream)
+    except _DAMAGE as error:
+        if name is None:
+            raise
+        raise Unreadable(f"the {name} archive is cut off or damaged ({error})") from error
+    raise Unreadable(f"it is compressed more than {_MAX_LAYERS} times over")
+
+
+def unpack(data: bytes, size: int) -> dict[str, bytes]:
+    """The members, by their paths, of a zip or tar archive whose file has `size` bytes."""
+    budget = _Budget(size)
+
+    def read(member: Any) -> bytes:
+        data = b"".join(budget.pieces(member))
+        if not is_compressed(data):
+            return data
+        return b"".join(map(budget.spend, decompressed(io.BytesIO(data), size)))
+
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as zipped:
                 files = [entry for entry in zipped.infolist() if not entry.is_dir()]
-                members = {entry.filename: budget.read(zipped.open(entry)) for entry in files}
+                members = {entry.filename: read(zipped.open(entry)) for entry in files}
         else:
             with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
-                members = {e.name: budget.read(tar.extractfile(e)) for e in tar if e.isfile()}
+                members = {e.name: read(tar.extractfile(e)) for e in tar if e.isfile()}
                 if len(data) < tar.offset + tarfile.BLOCKSIZE:
                     raise EOFError("its closing block is missing")
     except _DAMAGE as error:
         raise Unreadable(f"the archive is cut off, damaged or encrypted ({error})") from error
-    return {
-        posixpath.normpath(path): _decompress(members[path], budget) for path in sorted(members)
-    }
-
-
-def peek(head: bytes) -> bytes:
-    """As much of the start of a file's content as the start of the file gives."""
-    for magic, (_, open_stream) in _CODECS.items():
-        if head.startswith(magic):
-            try:
-                return open_stream(io.BytesIO(head)).read(len(head))
-            except _DAMAGE:
-                return b""
-    return head
+    return {posixpath.normpath(path): members[path] for path in sorted(members)}
 
 
 class _Budget:
-    """The bytes that one file may still expand to."""
+    """The bytes that a file of some size may still expand to."""
 
     def __init__(self, size: int) -> None:
-        self.left = size
+        self.left = max(ALWAYS_ALLOWED, MAX_RATIO * size)
 
-    def read(self, stream: Any) -> bytes:
-        content = io.BytesIO()
-        while piece := stream.read(2**20):
-            self.left -= content.write(piece)
-            if self.left < 0:
-                raise Unreadable(
-                    f"it expands past the limit of {MAX_RATIO} times its size. "
-                    "If that is as it should be, unpack it first"
-                )
-        return content.getvalue()
+    def pieces(self, stream: IO[bytes], size: int = 2**21) -> Iterator[bytes]:
+        return map(self.spend, iter(lambda: stream.read(size), b""))
 
-
-def _decompress(data: bytes, budget: _Budget) -> bytes:
-    for _ in range(_MAX_LAYERS + 1):
-        codec = next((codec for magic, codec in _CODECS.items() if data.startswith(magic)), None)
-        if codec is None:
-            return data
-        name, open_stream = codec
-        try:
-            data = budget.read(open_stream(io.BytesIO(data)))
-        except _DAMAGE as error:
-            raise Unreadable(f"the {name} archive is cut off or damaged ({error})") from error
-    raise Unreadable(f"it is compressed more than {_MAX_LAYERS} times over")
+    def spend(self, piece: bytes) -> bytes:
+        self.left -= len(piece)
+        if self.left < 0:
+            raise Unreadable(
+                f"it expands past the limit of {MAX_RATIO} times its size. "
+                "If that is as it should be, unpack it first"
+            )
+        return piece

@@ -1,5 +1,6 @@
 """What a document says of itself: its IRI, its release and its imports."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -20,20 +21,15 @@ class Header:
     prefixes: dict[str, str]  # those of OBO's `idspace` clauses, which conversions keep as text
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Header":
-        found: dict[str, list[tuple[str, str]]] = {
-            name: [] for name in (*_ABOUT_THE_ONTOLOGY, *_IDSPACE)
-        }
-        is_ontology = pc.equal(table["object"], OWL + "Ontology")
-        wanted = pc.or_(is_ontology, pc.is_in(table["predicate"], pa.array(list(found))))
-        rows = table.filter(wanted).select(["subject", "predicate", "object"]).to_pydict()
-        for subject, predicate, value in zip(*rows.values(), strict=True):
-            found.setdefault(predicate, []).append((subject, value))
+    def of(cls, rows: list[tuple[str, str, str]]) -> "Header":
+        found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for subject, predicate, value in rows:
+            found[predicate].append((subject, value))
 
         imports = list(dict.fromkeys(value.strip() for _, value in found[OWL + "imports"]))
         # OWL 1 files also type the ontologies that they import, which are not thereby present.
         importers = {subject for subject, _ in found[OWL + "imports"]}
-        own = [iri for iri, _ in found.get(TYPE, []) if iri not in imports or iri in importers]
+        own = [iri for iri, _ in found[TYPE] if iri not in imports or iri in importers]
         versions = [pair for pair in found[OWL + "versionIRI"] if pair[0] in own]
         releases = [v for iri, v in versions + found[OWL + "versionInfo"] if [iri] == own[:1]]
         clauses = [value.split() for name in _IDSPACE for _, value in found[name]]
@@ -46,6 +42,14 @@ class Header:
             # X_a beside X only subdivides it.
             prefixes={p: iri for p, iri in spaces.items() if p.rpartition("_")[0] not in spaces},
         )
+
+
+def header_rows(triples: pa.RecordBatch) -> list[tuple[str, str, str]]:
+    """The triples that a Header is made from."""
+    is_ontology = pc.equal(triples["object"], OWL + "Ontology")
+    is_about_it = pc.is_in(triples["predicate"], pa.array([*_ABOUT_THE_ONTOLOGY, *_IDSPACE]))
+    rows = triples.filter(pc.or_(is_ontology, is_about_it))
+    return list(zip(*(column.to_pylist() for column in rows.columns[:3]), strict=True))
 
 
 def import_key(iri: str) -> str:

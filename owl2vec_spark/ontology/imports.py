@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from owl2vec_spark.data.namespaces import OBO
-from owl2vec_spark.ontology.archives import peek
+from owl2vec_spark.ontology.content import Content
+from owl2vec_spark.ontology.document import Unreadable
 from owl2vec_spark.ontology.header import import_key
 from owl2vec_spark.ontology.sources import File, Stored, blaming
 
@@ -37,7 +38,7 @@ def catalog_entries(iri: str, file: File) -> Iterator[str]:
 
     if catalog := file.beside(CATALOG):
         with blaming(catalog):
-            root = parse_xml(catalog.read())
+            root = parse_xml(Content(catalog).whole())
         for entry in root.iter("{*}uri"):
             if import_key(entry.get("name", "").removeprefix("duplicate:")) == import_key(iri):
                 yield _rebased(entry, entry.get("uri", ""))
@@ -97,8 +98,8 @@ def _declares(file: File, iri: str) -> bool:
     Using the IRI's terms or importing it does not count, or most of a folder would be parsed.
     """
     try:
-        head = peek(file.head(_HEAD_BYTES)).decode(errors="replace")
-    except OSError:  # A neighbour that we may not read is no fault of the input.
+        head = Content(file).head[:_HEAD_BYTES].decode(errors="replace")
+    except (OSError, Unreadable):  # A neighbour that we may not read is no fault of the input.
         return False
     key = import_key(iri)
     if name := re.search(r"(?m)^ontology:\s*(\S+)", head):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import hash_rows
-from owl2vec_spark.ontology.spool import Chunk
+from owl2vec_spark.ontology.spool import Chunk, Frame
 from owl2vec_spark.spark import shipping
 from owl2vec_spark.spark.dataflow import TRIPLES_IN_A_PARTITION, Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Piece
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 # The driver hashes this many triples in less time than a Spark job takes.
 _HASHED_ON_THE_DRIVER = 2**21
 _NO_ROWS = Dataset(schemas.TRIPLES, rows=0)
-
-
-class Frame(NamedTuple):
-    """Triples that Spark computes when they are needed."""
-
-    rows: int
-    content: DataFrame
 
 
 class Ontology:

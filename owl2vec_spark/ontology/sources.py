@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import posixpath
 import re
+import shutil
+import tempfile
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.ontology import archives
 from owl2vec_spark.ontology.document import Unreadable
-from owl2vec_spark.ontology.download import download, is_url
 from owl2vec_spark.spark.session import Session
 from owl2vec_spark.storage.location import Location
 
@@ -36,13 +41,24 @@ class File(ABC):
     base: str
 
     @abstractmethod
-    def read(self) -> bytes: ...
+    def open(self) -> IO[bytes]: ...
 
-    def head(self, size: int) -> bytes:
-        return self.read()[:size]
+    def size(self) -> int:
+        with self.open() as stream:
+            return stream.seek(0, os.SEEK_END)
+
+    def is_compressed(self) -> bool:
+        with self.open() as stream:
+            return archives.is_compressed(stream.read(8))
 
     def sha256(self) -> str:
-        return hashlib.sha256(self.read()).hexdigest()
+        with self.open() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    @contextmanager
+    def nearby(self) -> Iterator[None]:
+        """Within this block, the file is quick to read several times."""
+        yield
 
     def beside(self, path: str) -> File | None:
         """The file at a path relative to this one's folder, if there is one."""
@@ -56,28 +72,29 @@ class File(ABC):
 class Stored(File):
     """A file on disk or in a cluster's storage."""
 
-    def __init__(self, location: Location, spark: Session) -> None:
+    def __init__(self, location: Location, spark: Session | None) -> None:
+        self._copy: str | None = None
         self.location, self.spark = location, spark
         self.name = str(location)
         self.is_local = location.uri.startswith("file:")
         self.base = "file://" * self.is_local + quote(self.name, "/:@+")
 
-    def read(self) -> bytes:
-        return self.location.read_bytes()
+    def open(self) -> IO[bytes]:
+        return open(self._copy, "rb") if self._copy else io.BufferedReader(self.location.open())
 
-    def head(self, size: int) -> bytes:
-        with self.location.open() as stream:
-            return stream.read(size)
-
-    def size(self) -> int:
-        return self.location.filesystem.get_file_info(self.location.path).size
-
-    def sha256(self) -> str:
-        digest = hashlib.sha256()
-        with self.location.open() as stream:
-            while piece := stream.read(2**22):
-                digest.update(piece)
-        return digest.hexdigest()
+    @contextmanager
+    def nearby(self) -> Iterator[None]:
+        if self.is_local:
+            yield
+            return
+        with tempfile.NamedTemporaryFile(prefix="owl2vec-") as copy, self.open() as stream:
+            shutil.copyfileobj(stream, copy, 2**22)
+            copy.flush()
+            self._copy = copy.name
+            try:
+                yield
+            finally:
+                self._copy = None
 
     def beside(self, path: str) -> File | None:
         location = self._relative(path)
@@ -105,13 +122,28 @@ class Download(File):
         self.base = quote(self.name, "%/:@+[]")
 
     @cached_property
-    def _body(self) -> bytes:
+    def _body(self) -> IO[bytes]:
+        from owl2vec_spark.ontology.download import download
+
         if "@" in urlsplit(self.url).netloc:
             raise Unreadable("a URL cannot hold a user name or password. Download the file first")
-        return download(self.url)
+        body = tempfile.NamedTemporaryFile(prefix="owl2vec-")  # noqa: SIM115
+        weakref.finalize(self, body.close)
+        download(self.url, body)
+        return body
 
-    def read(self) -> bytes:
-        return self._body
+    def open(self) -> IO[bytes]:
+        return open(self._body.name, "rb")
+
+
+@dataclass
+class InMemory(File):
+    data: bytes = field(repr=False)
+    base: str = ""
+    name: str = ""
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self.data)
 
 
 @dataclass
@@ -126,8 +158,8 @@ class Member(File):
         self.name = f"{self.archive.name}!/{self.path}"
         self.base = f"{self.archive.base}!/{quote(self.path)}"
 
-    def read(self) -> bytes:
-        return self.members[self.path]
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self.members[self.path])
 
     def beside(self, path: str) -> File | None:
         path = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), path))
@@ -144,7 +176,23 @@ def blaming(file: File | Location | str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {str(error).rstrip('.')}.") from error
 
 
-def find_files(spark: Session, place: str | os.PathLike[str] | Location) -> list[File]:
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def inputs_of(spark: Session | None, source: Any) -> list[Any]:
+    """Files, each once, and Python objects."""
+    inputs: dict[str | int, Any] = {}
+    for item in source if isinstance(source, list | tuple) else [source]:
+        is_place = isinstance(item, str | os.PathLike | Location)
+        for found in _find_files(spark, item) if is_place else [item]:
+            inputs.setdefault(found.name if isinstance(found, Stored) else len(inputs), found)
+    if not inputs:
+        raise InputError("No ontology was given.")
+    return list(inputs.values())
+
+
+def _find_files(spark: Session | None, place: str | os.PathLike[str] | Location) -> list[File]:
     """The files that a path, folder, glob, URI or URL names, in a fixed order."""
     if isinstance(place, str) and is_url(place):
         return [Download(place)]
@@ -173,12 +221,18 @@ def ontology_paths(paths: Iterable[str], tables: bool = True) -> list[str]:
     return []
 
 
+def table_folder(name: str) -> str | None:
+    """The folder of a file that is named as Spark names the parts of one table."""
+    match = re.fullmatch(r"(.*/)part-\d{5}[^/]*", name)
+    return match[1] if match else None
+
+
 def _files_in(folder: Location, tables: bool = True) -> list[Location]:
     names = ontology_paths((child.name for child in folder.children()), tables)
     return [folder / name for name in names if not (folder / name).is_folder()]
 
 
-def _glob(pattern: str, spark: Session) -> list[Location]:
+def _glob(pattern: str, spark: Session | None) -> list[Location]:
     fixed = _WILDCARD.split(pattern)[0].rpartition("/")[0]
     matches = _descend(Location.of(fixed or "/", spark), pattern[len(fixed) + 1 :].split("/"))
     unique = {str(match): match for match in matches}

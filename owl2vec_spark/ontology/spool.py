@@ -4,7 +4,7 @@ import atexit
 import shutil
 import tempfile
 import uuid
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,6 +21,13 @@ class Chunk(NamedTuple):
 
     rows: int
     content: pa.Table | Location
+
+
+class Frame(NamedTuple):
+    """Triples that Spark computes when they are needed."""
+
+    rows: int
+    content: Any  # a DataFrame
 
 
 class Spool:

@@ -1,6 +1,7 @@
 """One spelling for IRIs, blank nodes and literals, whichever parser made them."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import quote
 
 import numpy as np
@@ -18,10 +19,25 @@ _PLAIN_LITERAL = RDF + "PlainLiteral"
 _WHITE_SPACE = r"[\x09-\x0d\x1c-\x20\x85\p{Z}]"
 
 
-def normalise(table: pa.Table, document: int) -> pa.Table:
-    """The table with tidy terms, and blank nodes that no other document's table holds."""
-    batches = [_tidy(batch) for batch in table.to_batches() if batch.num_rows]
-    return _number_blank_nodes(pa.Table.from_batches(batches, schemas.TRIPLES), f"_:d{document}b")
+def normalise(batch: pa.RecordBatch, scope: str) -> pa.RecordBatch:
+    """Triples with tidy terms, and with blank nodes that no other scope holds."""
+    return relabel(_tidy(batch), lambda labels: pc.binary_replace_slice(labels, 2, 2, f"{scope}_"))
+
+
+def relabel(batch: pa.RecordBatch, rename: Callable[[pa.Array], pa.Array]) -> pa.RecordBatch:
+    """Triples in which `rename` has been applied to the labels of blank nodes, row by row."""
+    columns = batch.columns
+    in_subject = pc.starts_with(columns[0], "_:")
+    in_object = pc.and_(pc.starts_with(columns[2], "_:"), pc.is_null(columns[3]))
+    if not in_subject.true_count + in_object.true_count:
+        return batch
+    labels = pa.concat_arrays([columns[0].filter(in_subject), columns[2].filter(in_object)])
+    rows = np.concatenate([np.asarray(pc.indices_nonzero(it)) for it in (in_subject, in_object)])
+    order = np.argsort(rows, kind="stable")
+    labels = rename(labels.take(order)).take(np.argsort(order, kind="stable"))
+    columns[0] = pc.replace_with_mask(columns[0], in_subject, labels[: in_subject.true_count])
+    columns[2] = pc.replace_with_mask(columns[2], in_object, labels[in_subject.true_count :])
+    return pa.RecordBatch.from_arrays(columns, schema=schemas.TRIPLES)
 
 
 def text_bytes(strings: pa.StringArray) -> np.ndarray:
@@ -69,24 +85,3 @@ def _without_white_space(iris: pa.StringArray) -> pa.StringArray:
         for iri in iris.filter(spaced).to_pylist()
     ]
     return pc.replace_with_mask(iris, spaced, pa.array(encoded, pa.string()))
-
-
-def _number_blank_nodes(table: pa.Table, prefix: str) -> pa.Table:
-    """Parsers draw labels at random, so number the nodes in the order in which they appear."""
-    subjects, values = table["subject"].chunks, table["object"].chunks
-    masks = [pc.starts_with(chunk, "_:") for chunk in subjects] + [
-        pc.and_(pc.starts_with(chunk, "_:"), pc.is_null(datatype))
-        for chunk, datatype in zip(values, table["datatype"].chunks, strict=True)
-    ]
-    chunks = subjects + values
-    labels = pa.chunked_array(map(pc.filter, chunks, masks), pa.string()).combine_chunks()
-    if not len(labels):
-        return table
-    numbers = labels.dictionary_encode().indices.cast(pa.string())
-    labels, start = pc.binary_join_element_wise(prefix, numbers, ""), 0
-    for index, mask in enumerate(masks):
-        if count := pc.sum(mask).as_py():
-            chunks[index] = pc.replace_with_mask(chunks[index], mask, labels.slice(start, count))
-            start += count
-    table = table.set_column(0, "subject", pa.chunked_array(chunks[: len(subjects)]))
-    return table.set_column(2, "object", pa.chunked_array(chunks[len(subjects) :]))

@@ -3,19 +3,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from owl2vec_spark.ontology import read_ontology
-from owl2vec_spark.spark.session import LazySession
-
-
-class NoSpark(LazySession):
-    def get(self):
-        raise AssertionError("Reading started Spark.")
+from owl2vec_spark.ontology import download, read_ontology
 
 
 @pytest.fixture(scope="session")
 def read():
-    """read_ontology, with a session that must not be started."""
-    return lambda source, **options: read_ontology(NoSpark(), source, **options)
+    """read_ontology, with no Spark."""
+    return lambda source, **options: read_ontology(None, source, **options)
 
 
 @pytest.fixture
@@ -48,6 +42,7 @@ def short():
 def server(monkeypatch):
     """A loopback web server. `pages` maps a path to text, or to a function of the handler."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

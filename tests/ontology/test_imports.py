@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
-from owl2vec_spark.data.namespaces import OWL
+from owl2vec_spark.data.namespaces import OWL, RDF
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.ontology import loading
 
 
 @pytest.fixture
@@ -100,3 +101,34 @@ def test_a_download_or_an_archive_cannot_import_a_local_file(read, write, server
     for source in (f"{server.url}/a", archive):
         with pytest.raises(InputError, match="Cannot find 1 import"):
             read(source, imports="fetch")
+
+
+def test_vocabularies_of_annotation_need_no_file(read, write, module, classes):
+    imports = "http://www.w3.org/2004/02/skos/core", "https://purl.org/dc/terms/"
+    ontology = read(write("a.ttl", module("a", *imports)))
+    assert classes(ontology) == ["a"] and not ontology.skipped
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        f"@prefix o: <urn:b> .\no: a <{OWL}Ontology> .",
+        f'<r:RDF xmlns:r="{RDF}" xmlns="{OWL}" xml:base="urn:b"><Ontology r:about=""/></r:RDF>',
+        f'<!DOCTYPE r [<!ENTITY b "urn:b">]><Ontology xmlns:r="{RDF}" xmlns="{OWL}" r:about="&b;"/>',
+        "Ontology(<urn:b>)",
+        "ontology: urn:b\n[Term]\nid: B:1\n",
+    ],
+)
+def test_the_search_parses_only_the_file_that_declares_the_import(
+    read, write, module, monkeypatch, declaration
+):
+    root = write("root.ttl", module("a", "urn:b"))
+    write("1.ttl", module("importer", "urn:c", "urn:b"))
+    write("2.ttl", "@prefix b: <urn:b#> . b:x <urn:p> <urn:b#y> .")
+    write("3.owl", f'<r:RDF xmlns:r="{RDF}" xmlns:b="urn:b#"><b:C r:about="urn:b#x"/></r:RDF>')
+    write("4.owl", declaration)
+    parsed, parse = [], loading.parse
+    monkeypatch.setattr(
+        loading, "parse", lambda c, *rest: parsed.append(c.file.name[-5:]) or parse(c, *rest)
+    )
+    assert len(read(root).sources) == 2 and parsed == ["t.ttl", "4.owl"]

@@ -10,8 +10,7 @@ import rdflib
 
 from owl2vec_spark.data.namespaces import OBO, SUBCLASS_OF
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.ontology import read_ontology, reading
-from owl2vec_spark.ontology.syntaxes import readers as syntaxes
+from owl2vec_spark.ontology import read_ontology
 
 TURTLE = '@prefix x: <urn:x#> . x:a x:p [ x:q "é\\r\\n"@EN, 1 ], "_:text" .'
 
@@ -21,6 +20,8 @@ TURTLE = '@prefix x: <urn:x#> . x:a x:p [ x:q "é\\r\\n"@EN, 1 ], "_:text" .'
     [
         "subject,predicate,object\nT:1,rdfs:subClassOf,T:2\n  \nT:1,R:1,NA\n",
         "\ufeffHead; Relation ;Tail;weight\r\nT:1; is_a ;T:2;1\r\n;;;\r\nT:1;R:1;NA;2\r\n",
+        'Edges, exported today\n\n,s,p,o\n,T:1,is_a,T:2\n,s,p,o\n,"T:1",R:1,"NA"',
+        "sep=;\r\nT:1;is_a;T:2;\r\nT:1;R:1;NA;\r\n",
         f"<{OBO}T_1>\t{SUBCLASS_OF}\tT:2\nT:1\tR:1\tNA\n",
     ],
 )
@@ -41,11 +42,49 @@ def test_tables_at_fault(read, write):
         read([write("c.csv", "s,p,o\na,b,c\n"), write("a.ttl", TURTLE)])
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('T:1,R:1,"six feet\nT:3,is_a,T:1\n', "line 3 has a quotation mark"),
+        ('T:1,R:1,"six feet\nT:3,is_a,T:1\nT:3,R:1,a 2"\n', "line 3 has a quotation mark"),
+        ('T:1,R:1,"six feet', "line 3 has a quotation mark"),
+        ("T:1,R:1,red, green\n", "line 3 has 4 cells"),
+        ('T:1,R:1,"red,\ngreen, blue, black"\nT 4,is_a,T:1\n', "'T 4' at line 5"),
+    ],
+)
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_faulty_row_is_named(read, write, rows, cause, separator):
+    with pytest.raises(InputError, match=cause):
+        read(write("a.csv", f"s,p,o\nT:2,is_a,T:1\n{rows}".replace(",", separator)))
+
+
+def test_a_plain_name_among_ids_changes_no_other_row(read, write, short):
+    text = "s,p,o\nT:1,R:1,a note\nT:1,is_a,cat\ncat,R:2,mouse\n"
+    assert short(read(write("a.csv", text))) == {
+        'T_1 R_1 "a note"',
+        "T_1 subClassOf cat",
+        "cat R_2 mouse",
+    }
+
+
+def test_kgx(read, write, short):
+    write(
+        "k/nodes.tsv",
+        "id\tcategory\tname\tsynonym\nT:1\tbiolink:Food\tpie\ttart|flan\nT:2\tbiolink:Food\n",
+    )
+    edges = "e1\tT:1\tbiolink:subclass_of\tT:2\ne2\tT:2\tbiolink:causes\tT:1\tTrue\n"
+    path = write("k/edges.tsv", "id\tsubject\tpredicate\tobject\tnegated\n" + edges)
+    assert short(read(path.parent)) == {
+        *("T_1 type Class", "T_2 type Class", "T_1 subClassOf T_2"),
+        *('T_1 label "pie"', 'T_1 altLabel "tart"', 'T_1 altLabel "flan"'),
+    }
+
+
 def test_parquet(read, write, short, tmp_path):
     original = read(write("a.ttl", TURTLE))
     pq.write_table(original.table, tmp_path / "triples.parquet")
     again = read(tmp_path / "triples.parquet")
-    assert again.table.equals(original.table) and not again.projected
+    assert short(again) == short(original) and not again.projected
 
     edges = pa.table({"subject": ["urn:x#a"], "predicate": ["urn:x#p"], "object": ["urn:x#b"]})
     write("edges/_SUCCESS", "")
@@ -83,7 +122,7 @@ def test_owlready2_with_its_imports(read, short):
 def test_dataframes(spark, write, short):
     original = read_ontology(spark, write("a.ttl", TURTLE))
     again = read_ontology(spark, original.triples)
-    assert again.table.equals(original.table) and not again.projected
+    assert short(again) == short(original) and not again.projected
 
     vertices = spark.createDataFrame(
         [(1, "one", "individual")], "id int, label string, kind string"
@@ -92,20 +131,3 @@ def test_dataframes(spark, write, short):
     ontology = read_ontology(spark, SimpleNamespace(vertices=vertices, edges=edges))
     assert ontology.projected
     assert short(ontology) == {"1 knows 2", '1 label "one"', "1 type NamedIndividual"}
-
-
-def test_partitions_give_what_the_driver_gives(spark, read, write, monkeypatch):
-    lines = [f'_:b{i % 7} <urn:p> "é {i}"@en <urn:graph> .\r\n' for i in range(400)]
-    path, broken = write("[a].nq", "".join(lines)), write("b.nq", "".join(lines) + "<urn:a> .\n")
-    expected = read(path)
-    monkeypatch.setattr(reading, "PARTITION_BYTES", 0)
-    spark.conf.set("spark.sql.files.maxPartitionBytes", 6000)
-    try:
-        with pytest.raises(InputError, match="line 401"):
-            read_ontology(spark, broken)
-        monkeypatch.delattr(syntaxes, "parse")
-        ontology = read_ontology(spark, path)
-    finally:
-        spark.conf.unset("spark.sql.files.maxPartitionBytes")
-    assert ontology.table["subject"].num_chunks == 3
-    assert ontology.table.equals(expected.table) and ontology.sources == expected.sources

@@ -140,3 +140,19 @@ def test_long_is_not_deep(read, write, short):
 )
 def test_many_annotations_are_not_deep(read, write, short, text):
     assert "A subClassOf B" in short(read(write("a.owl", MANCHESTER + text)))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("r max 1 and B", "(r max 1) and B"),
+        (
+            "B that inverse r min 2 or <urn:x#r> exactly 1 or B",
+            "B and (inverse r min 2) or (r exactly 1) or B",
+        ),
+    ],
+)
+def test_manchester_cardinalities_need_no_filler(read, write, written, meant):
+    start = 'Prefix: : <urn:x#> Ontology: Class: A Annotations: rdfs:label "a that r max 1 and b"'
+    tables = [read(write("a.omn", f"{start} SubClassOf: {it}")).table for it in (written, meant)]
+    assert tables[0].equals(tables[1]) and "a that r max 1 and b" in tables[0]["object"].to_pylist()

@@ -1,16 +1,23 @@
 """RDF/XML, the Turtle family and JSON-LD."""
 
 import json
+import math
 
 import pytest
 import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
+from rdflib.compare import isomorphic
 
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.namespaces import RDF, XSD
 from owl2vec_spark.errors import InputError
-from owl2vec_spark.ontology.syntaxes import ntriples, oxigraph
+from owl2vec_spark.ontology import Ontology
+from owl2vec_spark.ontology.content import Content
+from owl2vec_spark.ontology.loading import parse
+from owl2vec_spark.ontology.sources import InMemory
+from owl2vec_spark.ontology.spool import Spool
+from owl2vec_spark.ontology.syntaxes import oxigraph
 
 NAMESPACES = f'xmlns:rdf="{RDF}" xmlns="urn:x#"'
 
@@ -20,13 +27,18 @@ def rdfxml(body, prolog=""):
     return f"{prolog}<rdf:RDF {NAMESPACES}>{about}</rdf:RDF>"
 
 
+def read_text(text, syntax):
+    content = Content(InMemory(text.encode(), "http://x/base"))
+    return Ontology(None, parse(content, syntax, "d", Spool(math.inf)).chunks).table
+
+
 @given(st.lists(st.tuples(st.text(), st.sampled_from(["", "@en", "^^<urn:t>"])), min_size=1))
 def test_both_ways_of_cutting_columns_give_back_any_literal(literals):
     lines = [f"_:s <urn:p> {json.dumps(text, ensure_ascii=False)}{end} ." for text, end in literals]
     kinds = {"": XSD + "string", "@en": RDF + "langString", "^^<urn:t>": "urn:t"}
     expected = [(text, kinds[end], "en" if end == "@en" else None) for text, end in literals]
     for extra in ([], ["<urn:with space> <urn:p> <urn:o> ."]):
-        table = ntriples.read("\n".join(lines + extra).encode()).table
+        table = read_text("\n".join(lines + extra), "ntriples")
         rows = list(zip(*table.to_pydict().values(), strict=True))
         assert [row[2:] for row in rows[: len(lines)]] == expected
         assert len(rows) == len(lines + extra)
@@ -132,7 +144,6 @@ LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
         (rdfxml("\n<p><C/><C/></p>"), "p at line 2 has several values"),
         (rdfxml("<p>&e12;</p>", f'<!DOCTYPE r [<!ENTITY e0 "ha">{LAUGHS}]>'), "entities expand"),
         (rdfxml(f"<p>{'&e;' * 9999}</p>", f'<!DOCTYPE r [<!ENTITY e "{"a" * 9999}">]>'), "expand"),
-        (rdfxml("<p><C>" * 5000 + "</C></p>" * 5000), "2048 levels"),
         ('{"@id": "urn:a", "urn:p":' * 5000 + "1" + "}" * 5000, "128 levels"),
         ("<a> <p> " + "<<( <a> <p> " * 5000 + "1" + " )>>" * 5000 + ".", "128 levels"),
     ],
@@ -177,3 +188,35 @@ def test_only_brackets_outside_strings_nest_json(read, write, text):
     assert text in read(nested(20)).table["object"].to_pylist()
     with pytest.raises(InputError, match="128 levels"):
         read(nested(128))
+
+
+GRAMMAR = f"""<rdf:RDF {NAMESPACES} xml:base="http://x/dir/file#part" xml:lang="en">
+<C rdf:ID="a" xmlns:y="urn:y#" y:said="R&amp;D" rdf:type="../T">
+  <p rdf:resource="b?x=1&amp;y=2#"/><p rdf:resource=""/><p rdf:nodeID="n"/><p y:q="1"/><p/>
+  <p rdf:ID="claim" rdf:datatype="{XSD}int">1</p><p xml:lang="fr">é</p>
+  <p rdf:parseType="Resource"><rdf:li>1</rdf:li><rdf:li><C xml:base="/d/" rdf:about="e"/></rdf:li></p>
+  <p rdf:parseType="Collection"><C/><rdf:Description rdf:nodeID="n"/></p>
+</C></rdf:RDF>"""
+
+
+def test_both_readers_of_rdfxml_give_one_graph():
+    def graph(text):
+        found = rdflib.Graph()
+        for row in read_text(text, "rdfxml").to_pylist():
+            s, p, o, datatype, language = row.values()
+            s, node = (rdflib.BNode(t) if t[:2] == "_:" else rdflib.URIRef(t) for t in (s, o))
+            value = rdflib.Literal(f"{o} {datatype} {language}") if datatype else node
+            found.add((s, rdflib.URIRef(p), value))
+        return found
+
+    fast, slow = graph(GRAMMAR), graph(GRAMMAR.replace("é", "<![CDATA[é]]>"))
+    assert len(fast) == 24 and isomorphic(fast, slow)
+
+
+def test_xml_nests_to_any_depth_and_has_any_number_of_namespaces(read, write):
+    chain = "".join(f'<p><C rdf:about="urn:x#{n}">' for n in range(2500)) + "</C></p>" * 2500
+    assert read(write("a.owl", rdfxml(chain))).table["subject"].to_pylist().count("urn:x#2498") == 2
+    spaces = " ".join(f'xmlns:p{n}="urn:p{n}#"' for n in range(140))
+    ontology = read(write("b.owl", rdfxml("<p139:q>a</p139:q>").replace(" ", f" {spaces} ", 1)))
+    assert ontology.table["predicate"].to_pylist() == ["urn:p139#q"]
+    assert ontology.prefixes["p7"] == "urn:p7#"

@@ -126,12 +126,23 @@ def test_a_url_with_a_redirect_and_a_key(read, short, server):
         (answer(200, {"Content-Length": "999"}, triple("a").encode()), "cut off after"),
         (answer(200, {"Transfer-Encoding": "chunked"}, b"3\r\nabc\r\n"), "cut off after"),
         (answer(302, {"Location": "/a.owl"}), "answered 302"),
-        (lambda handler: time.sleep(0.6), "no answer within 0.3 seconds"),
+        (lambda handler: time.sleep(0.3), "no answer within 0.1 seconds"),
     ],
 )
 def test_failed_downloads(read, server, monkeypatch, page, cause):
     if "no answer" in cause:
-        monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.3)
+        monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.1)
     server.pages["/a.owl"] = page
     with pytest.raises(InputError, match=rf"/a\.owl: .*{cause}"):
         read(f"{server.url}/a.owl")
+
+
+def test_a_download_is_tried_again_while_the_failure_may_pass(read, short, server):
+    cut_off = answer(200, {"Content-Length": "999"}, triple("b").encode() * 2)
+    answers = iter([answer(503, {}), cut_off, answer(200, {}, triple("a").encode())])
+    server.pages = {"/a": lambda handler: next(answers)(handler), "/busy": answer(503, {})}
+    assert short(read(f"{server.url}/a")) == {"a p _"}
+    for page in ("busy", "gone"):
+        with pytest.raises(InputError, match="answered"):
+            read(f"{server.url}/{page}")
+    assert server.requests == ["/a"] * 3 + ["/busy"] * 4 + ["/gone"]

@@ -1,6 +1,7 @@
 """OWL 2 functional-style syntax."""
 
 from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
+from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document
 from owl2vec_spark.ontology.syntaxes import horned
 from owl2vec_spark.ontology.syntaxes.nesting import STRING_IRI_OR_COMMENT, check_nesting
@@ -9,6 +10,7 @@ from owl2vec_spark.ontology.syntaxes.nesting import STRING_IRI_OR_COMMENT, check
 _PREFIXES = f"Prefix(owl:=<{OWL}>)Prefix(rdf:=<{RDF}>)Prefix(rdfs:=<{RDFS}>)Prefix(xsd:=<{XSD}>)"
 
 
-def read(data: bytes, base: str) -> Document:
+def read(content: Content, document: Document) -> None:
+    data, base = content.text(), content.file.base
     check_nesting(data, STRING_IRI_OR_COMMENT, b"(", b")")
-    return horned.parse(_PREFIXES.encode() + data, base, "ofn", "functional syntax", typed=True)
+    horned.read(_PREFIXES.encode() + data, base, document, "ofn", "functional syntax", typed=True)

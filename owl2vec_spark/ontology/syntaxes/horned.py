@@ -15,7 +15,9 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_IRI = re.compile(r"[ |{}^`\\]|%(?![0-9A-Fa-f]{2})")
 
 
-def parse(data: bytes, base: str, serialization: Any, name: str, typed: bool) -> Document:
+def read(
+    data: bytes, base: str, document: Document, serialization: Any, name: str, typed: bool
+) -> None:
     """`typed` says that the syntax tells object properties from data properties."""
     try:
         written, controls = _as_owlxml(data, serialization, name)
@@ -24,12 +26,11 @@ def parse(data: bytes, base: str, serialization: Any, name: str, typed: bool) ->
         if respelt == data:
             raise
         written, controls = _as_owlxml(respelt, serialization, name)
-    document = owlxml.translate(written.encode(), base, declare_properties=typed)
+    skipped = owlxml.translate(written.encode(), base, document, declare_properties=typed)
     # The lines counted are those of the OWL/XML, which the user never sees.
-    kinds = document.skipped.kinds
-    document.skipped.kinds = {what: (count, None) for what, (count, _) in kinds.items()}
+    for what, (count, _) in skipped.kinds.items():
+        document.skipped.add(what, count=count)
     document.skipped.add("control characters", count=controls)
-    return document
 
 
 def _as_owlxml(data: bytes, serialization: Any, name: str) -> tuple[str, int]:

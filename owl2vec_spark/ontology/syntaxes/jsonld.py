@@ -2,15 +2,17 @@
 
 from pyoxigraph import RdfFormat
 
+from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import oxigraph
 from owl2vec_spark.ontology.syntaxes.nesting import STRING, check_nesting
 
 
-def read(data: bytes, base: str) -> Document:
+def read(content: Content, document: Document) -> None:
+    data, base = content.text(), content.file.base
     check_nesting(_outline(data), STRING, b"[{", b"]}")
     try:
-        return oxigraph.parse(data, RdfFormat.JSON_LD, base)
+        oxigraph.read(data, RdfFormat.JSON_LD, base, document)
     except Unreadable as error:
         if "remote context" in str(error).lower():
             raise Unreadable(

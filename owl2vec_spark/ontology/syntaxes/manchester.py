@@ -3,6 +3,7 @@
 import re
 
 from owl2vec_spark.data.namespaces import OWL, RDF, RDFS, XSD
+from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import horned
 from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, STRING_IRI_OR_COMMENT, TOO_DEEP
@@ -21,11 +22,15 @@ _NO_FILLER = re.compile(
 )
 
 
-def read(data: bytes, base: str) -> Document:
+def read(content: Content, document: Document) -> None:
+    data, base = content.text(), content.file.base
     _check_nesting(data)
+    if re.search(rb"\sthat\s", data):  # Another word for `and`, which Horned-OWL lacks.
+        that = rb"(?<=\s)(that)(?=\s)|" + STRING_IRI_OR_COMMENT
+        data = re.sub(that, lambda found: b"and" if found[1] else found[0], data)
     if re.search(rb"\s\d+\s+(and|or)[\s(]", data):
         data = _NO_FILLER.sub(lambda found: b"(%b)" % found[1] if found[1] else found[0], data)
-    return horned.parse(_PREFIXES.encode() + data, base, "omn", "Manchester syntax", typed=False)
+    horned.read(_PREFIXES.encode() + data, base, document, "omn", "Manchester syntax", typed=False)
 
 
 def _check_nesting(data: bytes) -> None:

@@ -1,6 +1,6 @@
 """The W3C mapping of OWL to RDF, for the readers that write their triples themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
@@ -11,15 +11,17 @@ from owl2vec_spark.ontology.terms import STRING
 Literal = tuple[str, str, str | None]  # text, datatype, language
 
 _BATCH_ROWS = 2**15
+# Beyond this many entities, one may be declared again.
+_MOST_REMEMBERED = 2**18
 _WIDTH = len(schemas.TRIPLES)
 
 
 class Triples:
-    """A table under construction. Rows move to Arrow in batches, which bounds memory."""
+    """Takes triples one by one, and gives them to `sink` in batches."""
 
-    def __init__(self) -> None:
+    def __init__(self, sink: Callable[[pa.RecordBatch], None]) -> None:
+        self._sink = sink
         self._cells: list[str | None] = []
-        self._batches: list[pa.RecordBatch] = []
         self._blank_nodes = 0
         self._declared: set[tuple[str, str]] = set()
 
@@ -48,8 +50,10 @@ class Triples:
         self.add(subject, predicate, "true", XSD + "boolean")
 
     def declare(self, iri: str, kind: str) -> str:
-        """Say once that an entity is an owl:Class, an owl:ObjectProperty and so on."""
+        """Say that an entity is an owl:Class, an owl:ObjectProperty and so on."""
         if (iri, kind) not in self._declared:
+            if len(self._declared) >= _MOST_REMEMBERED:
+                self._declared.clear()
             self._declared.add((iri, kind))
             if not iri.startswith((OWL, RDF, RDFS, XSD)):
                 self.add(iri, TYPE, kind)
@@ -99,11 +103,11 @@ class Triples:
             self.add(node, OWL + on, filler)
         return node
 
-    def table(self) -> pa.Table:
+    def finish(self) -> None:
         self._flush()
-        return pa.Table.from_batches(self._batches, schemas.TRIPLES)
+        self._declared.clear()
 
     def _flush(self) -> None:
         columns = [pa.array(self._cells[at::_WIDTH], pa.string()) for at in range(_WIDTH)]
-        self._batches.append(pa.RecordBatch.from_arrays(columns, schema=schemas.TRIPLES))
+        self._sink(pa.RecordBatch.from_arrays(columns, schema=schemas.TRIPLES))
         self._cells = []

@@ -7,10 +7,8 @@ its meaning: `gci_relation`, the cardinalities and `all_only`.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache, partial
-
-import pyarrow as pa
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 from owl2vec_spark.data.namespaces import (
     OBO,
@@ -21,8 +19,9 @@ from owl2vec_spark.data.namespaces import (
     SUBCLASS_OF,
     TYPE,
 )
+from owl2vec_spark.ontology.content import Content, lines_of
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
-from owl2vec_spark.ontology.syntaxes.mapping import Triples
+from owl2vec_spark.ontology.sources import InMemory
 from owl2vec_spark.ontology.syntaxes.obo_clauses import (
     QUOTED,
     Clause,
@@ -33,7 +32,7 @@ from owl2vec_spark.ontology.syntaxes.obo_clauses import (
     read_frames,
     unescape,
 )
-from owl2vec_spark.ontology.terms import STRING, normalise
+from owl2vec_spark.ontology.terms import STRING
 
 Handler = Callable[[str, str], None]  # takes the frame's IRI and a clause's value
 
@@ -86,18 +85,17 @@ _REMARKS = {
 }
 
 
-def read(data: bytes, base: str) -> Document:
-    return _Translation(data).document()
+def read(content: Content, document: Document) -> None:
+    _Translation(content, document).run()
 
 
 class _Translation:
     """The state of one file's translation, with a method for each kind of clause."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.unfinished_line = None if data.endswith(b"\n") else data.count(b"\n") + 1
-        self.triples = Triples()
-        self.skipped = Skipped()
+    def __init__(self, content: Content, document: Document) -> None:
+        self.content, self.document = content, document
+        self.triples, self.skipped = document.triples, document.skipped
+        self.unfinished_line: int | None = None
         self.prefixes: dict[str, str] = {}
         self.ontology = "TEMP"  # the OWL API's name for an ontology that has none
         self.default_namespace: str | None = None
@@ -106,11 +104,10 @@ class _Translation:
         self.class_level: set[str] = set()
         self.operands: dict[tuple[str, str], tuple[int, list[str | None]]] = {}
         self.frame_line = 0
-        self.embedded: list[pa.Table] = []
-        self.iri: Callable[[str], str] = cache(self._expand)
+        self.iri: Callable[[str], str] = lru_cache(2**16)(self._expand)
 
-    def document(self) -> Document:
-        frames = read_frames(self.data, self.skipped)
+    def run(self) -> None:
+        frames = read_frames(lines_of(self.content.text_blocks()), self.skipped)
         self._header(next(frames)[2])
         handlers = self._handlers()
         for kind, line, clauses in frames:
@@ -125,8 +122,7 @@ class _Translation:
         for _, first_line in self.skipped.kinds.values():
             self._check_not_cut_off(first_line)
         self._definitions()
-        table = pa.concat_tables([self.triples.table(), *self.embedded])
-        return Document(table, self.prefixes, self.skipped)
+        self.document.prefixes = self.prefixes
 
     def _definitions(self) -> None:
         """Without one of its operands, a definition would say what its authors did not."""
@@ -178,19 +174,27 @@ class _Translation:
         """The header holds, in functional syntax, the axioms that OBO cannot express."""
         from owl2vec_spark.ontology.syntaxes import functional
 
+        axioms = InMemory(unescape(value).encode(), self._ontology_iri(self.ontology))
         try:
-            document = functional.read(unescape(value).encode(), self._ontology_iri(self.ontology))
+            functional.read(Content(axioms), self.document)
         except Unreadable as error:
             raise Unreadable(f"in the owl-axioms at line {line}, {error}") from error
-        self.embedded.append(normalise(document.table, line))
-        for what, (count, _) in document.skipped.kinds.items():
-            self.skipped.add(what, line, count)
+        for what, (count, first_line) in self.skipped.kinds.items():
+            self.skipped.kinds[what] = count, first_line or line
+
+    def _from_first_typedef(self) -> Iterator[tuple[int, bytes]]:
+        """The blocks from there on. This pass also finds whether the last line is finished."""
+        found = None
+        for line, block in self.content.text_blocks():
+            self.unfinished_line = None if block.endswith(b"\n") else line + block.count(b"\n")
+            if found:
+                yield line, block
+            elif found := re.search(rb"\[\s*(?i:typedef)\s*\]", block):
+                yield line, block[found.start() :]
 
     def _survey_relations(self) -> None:
         """Typedefs come last in a file, yet decide how the terms' relations are read."""
-        first = re.search(rb"\[\s*(?i:typedef)\s*\]", self.data)
-        frames = read_frames(self.data[first.start() :] if first else b"", Skipped())
-        for kind, _, clauses in frames:
+        for kind, _, clauses in read_frames(lines_of(self._from_first_typedef()), Skipped()):
             if kind != "typedef":
                 continue
             values = [(tag, plain(value)) for tag, value, _ in clauses]

@@ -1,8 +1,7 @@
 """The frames and clauses of an OBO file, before they are given a meaning."""
 
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from owl2vec_spark.ontology.document import Skipped
 
@@ -21,11 +20,11 @@ class Malformed(Exception):
     """A clause that cannot be read."""
 
 
-def read_frames(data: bytes, skipped: Skipped) -> Iterator[tuple[str, int, list[Clause]]]:
+def read_frames(text: Iterable[str], skipped: Skipped) -> Iterator[tuple[str, int, list[Clause]]]:
     """The kind, line and clauses of each frame, beginning with the header."""
     kind, start = "header", 1
     clauses: list[Clause] = []
-    lines = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
+    lines = enumerate(text, 1)
     for number, line in lines:
         line = line.strip()
         if not line or line[0] == "!":

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from owl2vec_spark.data.namespaces import OBO_IN_OWL, OWL, RDFS, SUBCLASS_OF, TYPE, expand
+from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Triples
 from owl2vec_spark.ontology.syntaxes.nesting import TOO_DEEP
@@ -25,11 +26,10 @@ _AXIOMS = {
 }
 
 
-def read(data: bytes, base: str) -> Document:
-    triples, skipped = Triples(), Skipped()
+def read(content: Content, document: Document) -> None:
     try:
-        for graph in json.loads(data)["graphs"]:
-            _Graph(graph, triples, skipped).translate()
+        for graph in json.loads(content.text())["graphs"]:
+            _Graph(graph, document.triples, document.skipped).translate()
     except RecursionError as error:
         raise Unreadable(TOO_DEEP) from error
     except json.JSONDecodeError as error:
@@ -38,7 +38,6 @@ def read(data: bytes, base: str) -> Document:
         raise Unreadable(f"it is not OBO Graphs JSON: an object has no {error} key") from error
     except (TypeError, AttributeError) as error:
         raise Unreadable("it is not OBO Graphs JSON: a value has the wrong type") from error
-    return Document(triples.table(), skipped=skipped)
 
 
 def _iri(identifier: str) -> str:

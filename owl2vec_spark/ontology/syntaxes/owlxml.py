@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from owl2vec_spark.data.namespaces import OWL, RDFS, STANDARD_PREFIXES, SUBCLASS_OF, TYPE, XSD
+from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Literal, Triples
 from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, TOO_DEEP
@@ -65,16 +66,20 @@ _ATOMS = {
 }
 
 
-def read(data: bytes, base: str) -> Document:
-    return translate(data, base, declare_properties=True)
+def read(content: Content, document: Document) -> None:
+    skipped = translate(content.whole(), content.file.base, document, declare_properties=True)
+    document.skipped.absorb(skipped)
 
 
-def translate(data: bytes, base: str, declare_properties: bool) -> Document:
+def translate(data: bytes, base: str, document: Document, declare_properties: bool) -> Skipped:
     """The element that names an entity tells its kind, so each entity is declared."""
     root = parse_xml(data)
     if root.tag != _OWL + "Ontology":
         raise Unreadable(f"it is not OWL/XML: its root element is {root.tag}")
-    return _Translation(root, base, declare_properties).document()
+    translation = _Translation(root, base, document.triples, declare_properties)
+    translation.run()
+    document.prefixes = translation.prefixes
+    return translation.skipped
 
 
 def _name(element: Any) -> str:
@@ -90,16 +95,16 @@ def _invalid(element: Any, fault: str) -> Unreadable:
 
 
 class _Translation:
-    def __init__(self, root: Any, base: str, declare_properties: bool) -> None:
+    def __init__(self, root: Any, base: str, triples: Triples, declare_properties: bool) -> None:
         self.root = root
         self.base = root.get(_XML + "base") or root.get("ontologyIRI") or base
         self.prefixes = {p.get("name", ""): p.get("IRI", "") for p in root.findall(_OWL + "Prefix")}
         self.declare_properties = declare_properties
-        self.triples = Triples()
+        self.triples = triples
         self.skipped = Skipped()
         self._iris: dict[str, str] = {}
 
-    def document(self) -> Document:
+    def run(self) -> None:
         ontology = self.root.get("ontologyIRI") or self.triples.blank()
         self.triples.add(ontology, TYPE, OWL + "Ontology")
         if version := self.root.get("versionIRI"):
@@ -116,7 +121,6 @@ class _Translation:
                     self._axiom(name, operands, element.sourceline)
             except (ValueError, IndexError) as error:
                 raise _invalid(element, "has too few or too many operands") from error
-        return Document(self.triples.table(), self.prefixes, self.skipped)
 
     def _axiom(self, name: str, operands: list[Any], line: int) -> None:
         triples, node = self.triples, self._node

@@ -6,7 +6,7 @@ at the positions of its spaces and quotes.
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,11 @@ import pyarrow.compute as pc
 import pyoxigraph
 
 from owl2vec_spark.data import schemas
+from owl2vec_spark.ontology.content import Stream
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
-from owl2vec_spark.ontology.terms import LANG_STRING, STRING, text_bytes
+from owl2vec_spark.ontology.terms import LANG_STRING, STRING, relabel, text_bytes
+
+Sink = Callable[[pa.RecordBatch], None]
 
 # Small enough to stay in the processor's cache through the passes over it.
 _BLOCK_BYTES = 2**21
@@ -28,48 +31,91 @@ _STATEMENT = (
 )
 
 
-def parse(data: bytes, syntax: pyoxigraph.RdfFormat, base: str | None) -> Document:
-    """The triples of all the graphs in a document."""
+def read(
+    source: bytes | Stream, syntax: pyoxigraph.RdfFormat, base: str, document: Document
+) -> None:
+    """Read a syntax in which a blank node may have no label."""
+    numbering = _Numbering()
+
+    def add(batch: pa.RecordBatch) -> None:
+        document.add(relabel(batch, numbering.rename))
+
+    document.prefixes = parse(source, syntax, base, add, document.skipped)
+
+
+def parse(
+    source: Any, syntax: pyoxigraph.RdfFormat, base: str | None, add: Sink, skipped: Skipped
+) -> dict[str, str]:
+    """Give `add` the triples of all the graphs in a document, and return its prefixes."""
     try:
         # Published ontologies hold IRIs and language tags that a strict parser refuses.
-        parser = pyoxigraph.parse(data, syntax, base_iri=base, lenient=True)
-        columns = _Columns()
+        parser = pyoxigraph.parse(source, syntax, base_iri=base, lenient=True)
+        columns = _Columns(add, skipped)
         triples: Iterable[Any] = parser
         if syntax.supports_datasets:
             triples = map(pyoxigraph.Quad.triple.__get__, parser)  # type: ignore[attr-defined]
         pyoxigraph.serialize(triples, columns, pyoxigraph.RdfFormat.N_TRIPLES)  # type: ignore[arg-type]
     except SyntaxError as error:
         raise Unreadable(f"it is not valid {syntax.name}: {error.msg}") from error
-    return Document(columns.finish(), dict(sorted(parser.prefixes.items())), columns.skipped)
+    columns.cut(len(columns.pending))
+    return dict(sorted(parser.prefixes.items()))
+
+
+class _Numbering:
+    """Oxigraph draws labels at random. These become numbers, in the order in which they come."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        # Sorted labels with their numbers. Each run is under half as long as the one before.
+        self._runs: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def rename(self, labels: pa.Array) -> pa.Array:
+        is_drawn = pc.match_substring_regex(labels, "^_:[0-9a-f]{20,32}$")
+        if not is_drawn.true_count:
+            return labels
+        drawn = labels.filter(is_drawn).dictionary_encode()
+        numbers = pa.array(self._numbers(np.array(drawn.dictionary.to_pylist(), "S34")))
+        # No syntax allows a label that begins with a hyphen, so these are nobody's own.
+        renamed = pc.binary_join_element_wise("_:-", numbers.cast(pa.string()), "")
+        return pc.replace_with_mask(labels, is_drawn, renamed.take(drawn.indices))
+
+    def _numbers(self, labels: np.ndarray) -> np.ndarray:
+        numbers = np.full(len(labels), -1)
+        for known, theirs in self._runs:
+            at = np.minimum(np.searchsorted(known, labels), len(known) - 1)
+            numbers = np.where(known[at] == labels, theirs[at], numbers)
+        if len(new := np.flatnonzero(numbers < 0)):
+            numbers[new] = self._count + np.arange(len(new))
+            self._count += len(new)
+            run = [labels[new], numbers[new]]
+            while self._runs and len(self._runs[-1][0]) <= 2 * len(run[0]):
+                run = [np.concatenate(pair) for pair in zip(self._runs.pop(), run, strict=True)]
+            order = np.argsort(run[0], kind="stable")
+            self._runs.append((run[0][order], run[1][order]))
+        return numbers
 
 
 class _Columns:
     """A file to write N-Triples to."""
 
-    def __init__(self) -> None:
-        self.pending = bytearray()
-        self.batches: list[pa.RecordBatch] = []
-        self.skipped = Skipped()
+    def __init__(self, add: Sink, skipped: Skipped) -> None:
+        self.pending, self.add, self.skipped = bytearray(), add, skipped
 
     def write(self, data: bytes) -> int:
         self.pending += data
         if len(self.pending) >= _BLOCK_BYTES and _END in data:
-            self._cut(self.pending.rfind(_END) + len(_END))
+            self.cut(self.pending.rfind(_END) + len(_END))
         return len(data)
 
     def flush(self) -> None:
         """Blocks are cut by size alone."""
 
-    def finish(self) -> pa.Table:
-        if self.pending:
-            self._cut(len(self.pending))
-        return pa.Table.from_batches(self.batches, schemas.TRIPLES)
-
-    def _cut(self, size: int) -> None:
-        block, self.pending = self.pending, self.pending[size:]
-        del block[size:]
-        batch = _split(block)
-        self.batches.append(_match(block, self.skipped) if batch is None else batch)
+    def cut(self, size: int) -> None:
+        if size:
+            block, self.pending = self.pending, self.pending[size:]
+            del block[size:]
+            batch = _split(block)
+            self.add(_match(block, self.skipped) if batch is None else batch)
 
 
 def _split(block: bytearray) -> pa.RecordBatch | None:

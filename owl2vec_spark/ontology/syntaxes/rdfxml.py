@@ -1,79 +1,63 @@
-"""RDF/XML."""
+"""RDF/XML: by Oxigraph where it can be trusted with the file, else by a slower reader of ours."""
 
 import re
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
 
-from lxml import etree
 from pyoxigraph import RdfFormat
 
-from owl2vec_spark.data.namespaces import RDF
+from owl2vec_spark.ontology.content import Content, Stream, with_line_feeds
 from owl2vec_spark.ontology.document import Document, Unreadable
-from owl2vec_spark.ontology.syntaxes import oxigraph
-from owl2vec_spark.ontology.syntaxes.xml import parse_xml, plain_xml, root_of
+from owl2vec_spark.ontology.syntaxes import oxigraph, xml
+from owl2vec_spark.ontology.syntaxes.rdfxml_grammar import read_by_grammar
 
-_RDF = f"{{{RDF}}}"
-_ONCE_UNQUALIFIED = ("about", "ID", "resource", "parseType", "type")
-# Oxigraph drops a property of an unknown parseType, and takes " http://…" for a relative IRI.
-_MISREAD = (rb'parseType(?!="(?:Collection|Resource|Literal)")', rb'about="\s', rb'resource="\s')
-
-
-def read(data: bytes, base: str) -> Document:
-    plain, document = plain_xml(data), None
-    if not any(re.search(pattern, plain) for pattern in _MISREAD):
-        with suppress(Unreadable):
-            document = oxigraph.parse(plain, RdfFormat.RDF_XML, base)
-    if document is None:
-        plain = etree.tostring(_respelt(parse_xml(data)), encoding="utf-8")
-        document = oxigraph.parse(plain, RdfFormat.RDF_XML, base)
-    document.prefixes = {prefix or "": iri for prefix, iri in root_of(plain).nsmap.items()}
-    return document
+# Oxigraph knows UTF-8, and entities that are plain text in double quotes.
+_PLAIN_PROLOG = re.compile(
+    rb"""(?sx)
+    (<\?xml \s+version=.1\.0. (\s+encoding=.(?i:utf-8).)? (\s+standalone=.\w+.)? \s*\?>)?
+    (?> \s | <!--.*?-->
+      | <!DOCTYPE \s+[\w:]+\s* \[ (\s*<!ENTITY \s+[\w.-]+\s+ "[^"&<>%\s]*" \s*>)* \s*\]>
+    )*+
+    <[A-Za-z]"""
+)
+# It drops a property of an unknown parseType, and takes " http://…" for a relative IRI.
+_MISREAD = (
+    rb'parseType(?!="(?:Collection|Resource|Literal)")',
+    *(rb'about="\s', rb'resource="\s', rb"<!\[CDATA\["),
+)
 
 
-def _respelt(root: Any) -> Any:
-    """Respell what Protégé opens and Oxigraph does not, with no change of meaning."""
-    pending = [(node, True) for node in (root if root.tag == _RDF + "RDF" else [root])]
-    while pending:
-        element, is_node = pending.pop()
-        attributes = element.attrib
-        for name in _ONCE_UNQUALIFIED:  # as RDF had them in 1999
-            if name in attributes:
-                attributes[_RDF + name] = attributes.pop(name)
-        for name in (_RDF + "about", _RDF + "resource"):
-            if name in attributes:
-                attributes[name] = attributes[name].strip()
-        # An rdf:ID may repeat, and neither it nor a node ID need be an XML name.
-        if is_node and _RDF + "ID" in attributes and _RDF + "about" not in attributes:
-            attributes[_RDF + "about"] = "#" + attributes.pop(_RDF + "ID")
-        if (label := attributes.get(_RDF + "nodeID")) is not None:
-            attributes[_RDF + "nodeID"] = "n" + label.encode().hex()
-        parse_type = _parse_type(element)
-        if parse_type is None and not is_node:
-            _check_one_value(element)
-        if parse_type != "Literal":
-            pending += [(child, not is_node and parse_type != "Resource") for child in element]
-    return root
+class _NotPlain(Exception):
+    """The file is beyond the part of XML that Oxigraph knows."""
 
 
-def _parse_type(element: Any) -> str | None:
-    """The parse type in its standard spelling, which is also written back."""
-    if (written := element.attrib.pop(_RDF + "parseType", None)) is None:
-        return None
-    parse_type = written.strip().removeprefix("daml:").capitalize()
-    if parse_type not in ("Collection", "Resource"):
-        parse_type = "Literal"
-    if parse_type == "Literal" and not len(element) and not element.text:
-        element.set(_RDF + "datatype", RDF + "XMLLiteral")
-    else:
-        element.set(_RDF + "parseType", parse_type)
-    return parse_type
+def read(content: Content, document: Document) -> None:
+    if not _read_if_plain(content, document):
+        document.restart()
+        read_by_grammar(content, document)
+    root = xml.root_of(content)
+    document.prefixes = {prefix or "": iri for prefix, iri in root.nsmap.items()}
 
 
-def _check_one_value(element: Any) -> None:
-    """Oxigraph refuses this too, but gives no line."""
-    has_text = bool((element.text or "").strip())
-    if len(element) + has_text + (_RDF + "resource" in element.attrib) > 1:
-        name = etree.QName(element).localname
-        raise Unreadable(
-            f"it is not valid RDF/XML: the {name} at line {element.sourceline} has several values"
-        )
+def _read_if_plain(content: Content, document: Document) -> bool:
+    prolog = _PLAIN_PROLOG.match(content.head)
+    entities = re.findall(rb"<!ENTITY\s+(\S+)", prolog[0]) if prolog else []
+    if not prolog or len(set(entities)) < len(entities):
+        return False
+    try:
+        # Oxigraph takes a cut-off file in silence, and slows down with the square of the depth.
+        xml.check(Stream(_plain_blocks(content)))
+    except (_NotPlain, xml.TooDeep):
+        return False
+    try:
+        blocks = map(with_line_feeds, content.blocks(b">"))
+        oxigraph.read(Stream(blocks), RdfFormat.RDF_XML, content.file.base, document)
+    except Unreadable:
+        return False
+    return True
+
+
+def _plain_blocks(content: Content) -> Iterator[bytes]:
+    for block in content.blocks(b">"):
+        if any(re.search(pattern, block) for pattern in _MISREAD):
+            raise _NotPlain
+        yield block

@@ -1,22 +1,23 @@
-"""Tables: Parquet, CSV and TSV files, and what is collected from a DataFrame.
+"""Tables of triples, from Parquet, CSV or a DataFrame.
 
 A table with a `datatype` column holds an ontology's triples. One without holds edges that were
 projected elsewhere.
 """
 
-import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet as pq
 
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.namespaces import SUBCLASS_OF, TYPE, expand
-from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
+from owl2vec_spark.data.namespaces import OBO, OBO_IN_OWL, RDFS, SKOS, SUBCLASS_OF, TYPE, expand
+from owl2vec_spark.ontology.content import Content
+from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.terms import STRING
 
 _NAMES = {
@@ -25,93 +26,123 @@ _NAMES = {
     "object": ("object", "dst", "tail", "o", "target"),
     "datatype": ("datatype",),
     "language": ("language",),
+    "negated": ("negated",),
 }
-_NAMED = r"^<?([A-Za-z][\w+.-]*|_):\S+$"
-_BARE_PREDICATES = {"is_a": SUBCLASS_OF, "subClassOf": SUBCLASS_OF, "type": TYPE}
+IDENTIFIER = r"^<?([A-Za-z][\w+.-]*|_):\S+$"
+_CURIE = re.compile(r"[A-Za-z][\w.-]*:[^\s/@]+")
+BATCH_ROWS = 2**16
+_HIERARCHY = {
+    **dict.fromkeys(("is_a", "subClassOf", "biolink:subclass_of"), SUBCLASS_OF),
+    **dict.fromkeys(("type", "biolink:type"), TYPE),
+}
+_TEXT_PREDICATES = [
+    *(RDFS + "label", RDFS + "comment", OBO + "IAO_0000115"),
+    *(SKOS + name for name in ("prefLabel", "altLabel", "definition")),
+    *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Broad", "Narrow", "Related")),
+]
+_PREFIXES = {"biolink": "https://w3id.org/biolink/vocab/"}
 
 
-def read_parquet(data: bytes, base: str) -> Document:
+def read_parquet(content: Content, document: Document) -> None:
+    """A span of the file's bytes stands for the same share of its row groups."""
+    file = content.file
     try:
-        return from_table(pq.ParquetFile(pa.BufferReader(data)).read())
+        with io.BytesIO(content.whole()) if file.is_compressed() else file.open() as stream:
+            parquet = pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
+            columns = list(find_columns(parquet.schema_arrow.names).values())
+            count, size = parquet.num_row_groups, file.size()
+            start, stop = (count * offset // size for offset in content.span or (0, size))
+
+            def tables(*groups: int) -> Iterator[pa.Table]:
+                for group in range(*groups):
+                    for batch in parquet.iter_batches(BATCH_ROWS, [group], columns, False):
+                        yield pa.Table.from_batches([batch])
+
+            by_id = any(map(has_ids, islice(tables(count), 1)))
+            for table in tables(start, stop):
+                add_table(table, document, by_id)
     except (pa.ArrowException, OSError) as error:
         raise Unreadable(f"it is cut off, or is not a Parquet table of triples: {error}") from error
 
 
-def read_csv(data: bytes, base: str) -> Document:
-    """The separator is whichever of tab, comma and semicolon makes most columns of line 1."""
-    first_line = data.lstrip(b"\r\n")[: 2**16].splitlines()[0].decode(errors="replace")
-    rows = {mark: next(csv.reader([first_line], delimiter=mark)) for mark in "\t,;"}
-    separator = max(rows, key=lambda mark: len(rows[mark]))
-    names = rows[separator]
-    headless = len(names) == 3 and re.match(_NAMED, names[0].strip())
-    try:
-        table = pyarrow.csv.read_csv(
-            io.BytesIO(data),
-            pyarrow.csv.ReadOptions(column_names=schemas.EDGES.names if headless else None),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys([*names, *schemas.EDGES.names], pa.string())
-            ),
-        )
-    except pa.ArrowException as error:
-        raise Unreadable(f"it is not a table of triples: {error}") from error
-    return from_table(table)
-
-
 def find_columns(names: Sequence[str]) -> dict[str, str]:
     """Which of a table's columns is which column of `schemas.TRIPLES`."""
-    known = {name.strip().lower(): name for name in names}
-    found = {}
-    for role, spellings in _NAMES.items():
-        if spelling := next((spelling for spelling in spellings if spelling in known), None):
-            found[role] = known[spelling]
-    if not found.keys() >= set(schemas.EDGES.names) or any(
-        names.count(name) > 1 for name in found.values()
-    ):
-        raise Unreadable(
-            f"it needs one column each named subject, predicate and object, and has {list(names)}"
-        )
+    found = _columns(names)
+    if not has_columns(names) or any(names.count(name) > 1 for name in found.values()):
+        raise lacks_columns(names)
     return found
 
 
-def from_table(table: pa.Table) -> Document:
+def has_columns(names: Sequence[str]) -> bool:
+    return _columns(names).keys() >= set(schemas.EDGES.names)
+
+
+def lacks_columns(names: Sequence[str]) -> Unreadable:
+    return Unreadable(
+        f"it needs one column each named subject, predicate and object, and has {list(names)}"
+    )
+
+
+def _columns(names: Sequence[str]) -> dict[str, str]:
+    known = {name.strip().lower(): name for name in names}
+    return {
+        role: known[spelling]
+        for role, spellings in _NAMES.items()
+        if (spelling := next((spelling for spelling in spellings if spelling in known), None))
+    }
+
+
+def has_ids(table: pa.Table) -> bool:
+    """Whether most subjects are IRIs or CURIEs, and not plain names."""
+    subjects = trimmed(table[find_columns(table.column_names)["subject"]])
+    is_id = pc.match_substring_regex(subjects, IDENTIFIER).cast(pa.int8())
+    return (pc.mean(is_id).as_py() or 0) > 0.5
+
+
+def add_table(table: pa.Table, document: Document, by_id: bool, lines: Sequence[int] = ()) -> None:
+    """Add some rows of a table. `by_id` is `has_ids` for all of it, and `lines` are the rows'."""
     found = find_columns(table.column_names)
-    table = pa.table({role: table[name].cast(pa.string()) for role, name in found.items()})
-    projected = "datatype" not in found
-    cells = {role: _trimmed(table[role]) for role in found}
-    if not projected:  # A literal keeps its white space, and may be empty.
-        cells["object"] = pc.if_else(cells["datatype"].is_valid(), table["object"], cells["object"])
+    cells = {role: trimmed(table[name]) for role, name in found.items()}
+    document.projected = "datatype" not in found
+    if not document.projected:  # A literal keeps its white space, and may be empty.
+        written = table[found["object"]].cast(pa.string())
+        cells["object"] = pc.if_else(cells["datatype"].is_valid(), written, cells["object"])
     table = pa.table({role: cells.get(role, pa.nulls(len(table), pa.string())) for role in _NAMES})
 
-    present = [table[role].is_valid() for role in schemas.EDGES.names]
-    whole = pc.and_(pc.and_(present[0], present[1]), present[2])
-    partial = pc.and_not(pc.or_(pc.or_(present[0], present[1]), present[2]), whole)
-    skipped = Skipped()
-    skipped.add("rows with an empty cell", count=pc.sum(partial).as_py() or 0)
-    table = table.filter(whole)
-    return Document(_edges(table) if projected else table, skipped=skipped, projected=projected)
+    filled = sum(np.array(table[role].is_valid(), int) for role in schemas.EDGES.names)
+    if len(partial := np.flatnonzero(filled % 3)):
+        line = lines[partial[0]] if lines else None
+        document.skipped.add("rows with an empty cell", line, len(partial))
+    table = table.filter(filled == 3)
+    if "negated" in found:  # KGX marks the edges that do not hold.
+        negated = pc.fill_null(pc.equal(pc.utf8_lower(table["negated"]), "true"), False)
+        document.skipped.add("negated edges", count=pc.sum(negated).as_py() or 0)
+        table = table.filter(pc.invert(negated))
+    table = _edges(table, by_id) if document.projected else table.select(schemas.TRIPLES.names)
+    for batch in table.to_batches():
+        document.add(batch)
 
 
-def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.utf8_trim_whitespace(column)
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As text without white space around it, and null where nothing is left."""
+    column = pc.utf8_trim_whitespace(column.cast(pa.string()))
     return pc.if_else(pc.equal(column, ""), None, column)
 
 
-def _edges(table: pa.Table) -> pa.Table:
-    """Where nodes have IRIs or CURIEs, an object that is neither is a literal."""
+def _edges(table: pa.Table, by_id: bool) -> pa.Table:
+    """An object that is no IRI or CURIE is a literal, unless the nodes have plain names."""
     subject, value = table["subject"], table["object"]
-    is_node = pc.match_substring_regex(value, _NAMED)
-    if not pc.all(pc.match_substring_regex(subject, _NAMED)).as_py():
-        is_node = pc.is_valid(value)
+    predicate = as_iris(table["predicate"], _HIERARCHY)
+    is_text = pc.is_in(predicate, pa.array(_TEXT_PREDICATES))
+    if by_id:
+        is_text = pc.or_(is_text, pc.match_substring_regex(subject, IDENTIFIER))
+        is_text = pc.and_not(is_text, pc.is_in(predicate, pa.array([SUBCLASS_OF, TYPE])))
+    is_text = pc.and_not(is_text, pc.match_substring_regex(value, IDENTIFIER))
     columns = [
         as_iris(subject),
-        as_iris(table["predicate"], _BARE_PREDICATES),
-        pc.if_else(is_node, as_iris(value), value),
-        pc.if_else(is_node, pa.scalar(None, pa.string()), STRING),
+        predicate,
+        pc.if_else(is_text, value, as_iris(value)),
+        pc.if_else(is_text, STRING, pa.scalar(None, pa.string())),
         pa.nulls(len(table), pa.string()),
     ]
     return pa.table(columns, schema=schemas.TRIPLES)
@@ -121,10 +152,11 @@ def as_iris(names: pa.ChunkedArray, known: dict[str, str] | None = None) -> pa.C
     """CURIEs expanded and angle brackets dropped. Other names stay as they are."""
 
     def iri(name: str) -> str:
+        if known and name in known:
+            return known[name]
         if name[0] + name[-1] == "<>":
             return name[1:-1]
-        is_curie = re.fullmatch(r"[A-Za-z][\w.-]*:[^\s/@]+", name)
-        return expand(name, {}) if is_curie else (known or {}).get(name, name)
+        return expand(name, _PREFIXES) if _CURIE.fullmatch(name) else name
 
     distinct = names.unique()
     iris = pa.array([iri(name) for name in distinct.to_pylist()], pa.string())

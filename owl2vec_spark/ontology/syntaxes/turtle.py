@@ -1,13 +1,15 @@
-"""Turtle, and its relatives TriG, N-Triples and N-Quads. All the graphs of a file are merged."""
+"""Turtle and TriG. All the graphs of a file are merged."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pyoxigraph import RdfFormat
 
+from owl2vec_spark.ontology.content import Content, Stream, with_line_feeds
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import oxigraph
-from owl2vec_spark.ontology.syntaxes.nesting import check_nesting
+from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, check_nesting
 
 _STRING = (
     rb'(?s:"""(?:[^"\\]++|\\.|"(?!""))*+"""|\'\'\'(?:[^\'\\]++|\\.|\'(?!\'\'))*+\'\'\')'
@@ -16,33 +18,46 @@ _STRING = (
 _IRI_OR_COMMENT = rb"<(?!<|\()[^<>\n]*+>|\\.|#[^\r\n]*+"
 
 
-def read(data: bytes, base: str) -> Document:
+def read(content: Content, document: Document) -> None:
     """Turtle. The first lines of TriG or N-Quads can be Turtle too, so those are tried next."""
     try:
-        return read_as(RdfFormat.TURTLE, data, base)
+        _read_as(RdfFormat.TURTLE, content, document)
     except Unreadable:
         for syntax in (RdfFormat.TRIG, RdfFormat.N_QUADS):
             with suppress(Unreadable):
-                return read_as(syntax, data, base)
+                return _read_as(syntax, content, document)
         raise
 
 
-def read_trig(data: bytes, base: str) -> Document:
-    return read_as(RdfFormat.TRIG, data, base)
+def read_trig(content: Content, document: Document) -> None:
+    _read_as(RdfFormat.TRIG, content, document)
 
 
-def read_as(syntax: RdfFormat, data: bytes, base: str | None) -> Document:
-    if b"<<" in data:  # Triple terms are all that Oxigraph recurses on.
-        check_nesting(data, _STRING + rb"|<<(?!\()|" + _IRI_OR_COMMENT, b"(", b")")
-    if syntax in (RdfFormat.TURTLE, RdfFormat.TRIG) and b"\r" in data:
-        # Else a checkout on Windows would change every literal that spans lines.
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def _read_as(syntax: RdfFormat, content: Content, document: Document) -> None:
     try:
-        return oxigraph.parse(data, syntax, base)
+        document.restart()
+        oxigraph.read(Stream(_blocks(content)), syntax, content.file.base, document)
     except Unreadable:
-        if not re.search(rb"""["']@[A-Za-z]+_""", data):
+        if not any(re.search(rb"""["']@[A-Za-z]+_""", block) for block in content.blocks()):
             raise
-    return oxigraph.parse(hyphenate_language_tags(data), syntax, base)
+        document.restart()
+        data = hyphenate_language_tags(b"".join(_blocks(content)))
+        oxigraph.read(data, syntax, content.file.base, document)
+
+
+def _blocks(content: Content) -> Iterator[bytes]:
+    terms = 0
+    for _, block in content.text_blocks():
+        # A string may span blocks, so it takes the whole text to tell which brackets count.
+        if terms <= MAX_NESTING < (terms := terms + block.count(b"<<(")):
+            check_triple_terms(content.text())
+        yield with_line_feeds(block)
+
+
+def check_triple_terms(data: bytes) -> None:
+    """They are all that Oxigraph recurses on."""
+    if data.count(b"<<(") > MAX_NESTING:
+        check_nesting(data, _STRING + rb"|<<(?!\()|" + _IRI_OR_COMMENT, b"(", b")")
 
 
 def hyphenate_language_tags(data: bytes, string: bytes = _STRING) -> bytes:

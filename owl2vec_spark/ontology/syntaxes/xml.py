@@ -1,11 +1,14 @@
 """One strict and safe XML parser, through which every XML file passes first."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, dropwhile
 from typing import Any
 
 from lxml import etree
 
+from owl2vec_spark.ontology.content import Content, Stream
 from owl2vec_spark.ontology.document import Unreadable
 
 # Set by libxml2, which also refuses entities that expand to over 5 times the file and 1 MB.
@@ -19,14 +22,10 @@ _OPTIONS: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
 }
-_PLAIN_PROLOG = re.compile(
-    rb"""(?sx)
-    (<\?xml \s+version=.1\.0. (\s+encoding=.(?i:utf-8).)? (\s+standalone=.\w+.)? \s*\?>)?
-    (?> \s | <!--.*?-->
-      | <!DOCTYPE \s+[\w:]+\s* \[ (\s*<!ENTITY \s+[\w.-]+\s+ "[^"&<>%\s]*" \s*>)* \s*\]>
-    )*+
-    <[A-Za-z]"""
-)
+
+
+class TooDeep(Unreadable):
+    """The elements nest past MAX_DEPTH."""
 
 
 class _Discard:
@@ -36,51 +35,62 @@ class _Discard:
         return None
 
 
-def parse_xml(data: bytes, target: Any = None) -> Any:
+def parse_xml(data: bytes) -> Any:
     """The root element. Only the entities that the document itself spells out are expanded."""
-    try:
-        return etree.fromstring(_from_first_tag(data), etree.XMLParser(target=target, **_OPTIONS))
-    except etree.XMLSyntaxError as error:
-        raise Unreadable(_cause(error)) from error
+    with _explained():
+        # XML forbids a blank line before its declaration, but pasting a file often leaves one.
+        return etree.fromstring(data.lstrip(), etree.XMLParser(**_OPTIONS))
 
 
-def root_of(data: bytes) -> Any:
+def check(stream: Stream) -> None:
+    """Raise unless a document is well-formed."""
+    with _explained():
+        etree.parse(stream, etree.XMLParser(target=_Discard(), **_OPTIONS))
+
+
+@contextmanager
+def feeding(target: Any) -> Iterator[Callable[[bytes], None]]:
+    """A function to give a document to in pieces, whose events go to `target`, at any depth."""
+    parser, has_begun = etree.XMLParser(target=target, **_OPTIONS), False
+
+    def feed(piece: bytes) -> None:
+        nonlocal has_begun
+        if piece := piece if has_begun else piece.lstrip():
+            has_begun = True
+            parser.feed(piece)
+
+    with _explained():
+        yield feed
+        parser.close()
+        # Where a DTD in another file might define it, the parser drops an entity and goes on.
+        for entry in parser.feed_error_log.filter_types(etree.ErrorTypes.WAR_UNDECLARED_ENTITY):
+            raise etree.XMLSyntaxError(entry.message, entry.type, entry.line, entry.column)
+
+
+def root_of(content: Content) -> Any:
     """The root element, with its attributes and namespaces, for which the start is enough."""
     parser = etree.XMLPullParser(events=["start"], **_OPTIONS)
-    data = _from_first_tag(data)
+    pieces = dropwhile(bytes.isspace, content.pieces(2**12))
     with suppress(etree.XMLSyntaxError):
-        for start in range(0, len(data), 2**12):
-            parser.feed(data[start : start + 2**12])
+        for piece in chain([next(pieces, b"").lstrip()], pieces):
+            parser.feed(piece)
             for _, element in parser.read_events():
                 return element
     return next((element for _, element in parser.read_events()), None)
 
 
-def _from_first_tag(data: bytes) -> bytes:
-    # XML forbids a blank line before its declaration, but pasting a file often leaves one.
-    return data.lstrip()
-
-
-def plain_xml(data: bytes) -> bytes:
-    """The document, checked, in the part of XML that Oxigraph knows.
-
-    Oxigraph takes a cut-off file in silence. It knows UTF-8, line feeds, and entities that are
-    plain text in double quotes. A document that keeps to those is not written out again.
-    """
-    if (prolog := _PLAIN_PROLOG.match(data)) and b"\r" not in data and b"<![CDATA[" not in data:
-        entities = re.findall(rb"<!ENTITY\s+(\S+)", prolog[0])
-        if len(set(entities)) == len(entities):
-            parse_xml(data, _Discard())
-            return data
-    return etree.tostring(parse_xml(data), encoding="utf-8")
-
-
-def _cause(error: etree.XMLSyntaxError) -> str:
-    message = " ".join(str(error.msg).split())
-    if "amplification" in message or "entity reference loop" in message:
-        return "its XML entities expand past the limit of 5 times the size of the file"
-    if "Excessive depth" in message:
-        return f"its elements nest past the limit of {MAX_DEPTH} levels"
-    if re.search("Entity .* not defined", message):
-        return f"{message}. Entities that stand for other files are never read"
-    return f"it is cut off, or is not well-formed XML: {message}"
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        message = " ".join(str(error.msg).split())
+        if "Excessive depth" in message:
+            raise TooDeep(f"its elements nest past the limit of {MAX_DEPTH} levels") from error
+        if "amplification" in message or "entity reference loop" in message:
+            message = "its XML entities expand past the limit of 5 times the size of the file"
+        elif re.search("Entity .* not defined", message):
+            message += ". Entities that stand for other files are never read"
+        else:
+            message = f"it is cut off, or is not well-formed XML: {message}"
+        raise Unreadable(message) from error
