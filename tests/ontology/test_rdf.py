@@ -210,7 +210,7 @@ def test_both_readers_of_rdfxml_give_one_graph():
         return found
 
     fast, slow = graph(GRAMMAR), graph(GRAMMAR.replace("é", "<![CDATA[é]]>"))
-    assert len(fast) == 24 and isomorphic(fast, slow)
+    assert len(fast) == 25 and isomorphic(fast, slow)
 
 
 def test_xml_nests_to_any_depth_and_has_any_number_of_namespaces(read, write):
