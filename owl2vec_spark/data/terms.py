@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data import schemas
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import contract, expand, local_name, namespace_name
 from owl2vec_spark.data.spelling import are_opposites, near_matches
@@ -26,9 +25,7 @@ def is_entity(nodes: pa.Table) -> np.ndarray:
 class TermIndex:
     """The classes and individuals of an ontology, under every name that people use for them."""
 
-    def __init__(self, graph: OntologyGraph, *old: Any) -> None:
-        if old:
-            graph = OntologyGraph(graph, None, None, schemas.ANNOTATIONS.empty_table(), None, *old)
+    def __init__(self, graph: OntologyGraph) -> None:
         self._graph, self._nodes, self._prefixes = graph, graph.nodes, graph.prefixes
         ids = np.flatnonzero(is_entity(graph.nodes))
         self._ids = dict(zip(graph.nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))

@@ -6,7 +6,7 @@ import math
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -65,7 +65,7 @@ def read_frame(frame: DataFrame, convert: Convert, document: Document) -> None:
     def triples(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for chunk in task(batch).chunks:
-                yield from chunk.content.to_batches()
+                yield from cast(pa.Table, chunk.content).to_batches()
 
     content = frame.mapInArrow(triples, shipping.spark_schema(schemas.TRIPLES))
     document.chunks.append(Frame(sum(summary.rows for summary in summaries), content))

@@ -95,7 +95,7 @@ def _stem(path: str) -> str:
 def _declares(file: File, iri: str) -> bool:
     """Whether the start of a file seems to give this IRI to its ontology.
 
-    Using the IRI's terms or importing it does not count, or most of a folder would be parsed.
+    Using its terms or referring to it does not count, or most of a folder would be parsed.
     """
     try:
         head = Content(file).head[:_HEAD_BYTES].decode(errors="replace")
@@ -104,14 +104,20 @@ def _declares(file: File, iri: str) -> bool:
     key = import_key(iri)
     if name := re.search(r"(?m)^ontology:\s*(\S+)", head):
         return key in (import_key(name[1]), import_key(f"{OBO}{name[1]}.owl"))
+    if key not in head:
+        return False
     address = rf"""["'<](?:https?:)?{re.escape(key)}[#/]*["'>]"""
     # A prefix or entity for the IRI counts only where it is used with no local name.
     abbreviation = r"(?i)(?:xmlns:[\w.-]+\s*=|prefix[:(\s]+([\w.-]*:)=?|ENTITY\s+(\S+))\s*"
     abbreviation += address
     for prefix, entity in re.findall(abbreviation, head):
-        if entity and re.search(rf"""(about|base)=["']&{re.escape(entity)};["']""", head):
+        if entity and re.search(rf"""(about|base)\s*=\s*["']&{re.escape(entity)};["']""", head):
             return True
         if prefix and re.search(rf"(?m)^\s*{re.escape(prefix)}\s+(a|rdf:type)\s", head):
             return True
-    imported = rf"(?i)imports?\b(?:>?[\s(:]*|\s+rdf:resource=)(?:<[^<>\s]*>\s*,\s*)*{address}"
-    return bool(re.search(address, re.sub(imported, "", re.sub(abbreviation, "", head))))
+    referred_to = (
+        r"(?i)(?:(?<!versionIRI)\s[\w-]+:resource\s*="
+        r"|(?:imports?|isDefinedBy|seeAlso|source)\b>?[\s(:]*(?:<[^<>\s]*>\s*,\s*)*)\s*"
+    )
+    rest = re.sub(referred_to + address, "", re.sub(abbreviation, "", head))
+    return bool(re.search(address, rest))

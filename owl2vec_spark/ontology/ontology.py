@@ -68,7 +68,7 @@ class Ontology:
         """The number of triples. For a Dataset that has not been counted it is an estimate."""
         given = self._given.rows
         given = self._given.partitions * TRIPLES_IN_A_PARTITION if given is None else given
-        return given + sum(it.rows for it in (*self._chunks, *self._frames))
+        return given + sum(rows for rows, _ in (*self._chunks, *self._frames))
 
     def dataset(self, flow: Flow) -> Dataset:
         """The triples (schemas.TRIPLES), in no fixed order. Choose the flow's partitions first."""

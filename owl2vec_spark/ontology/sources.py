@@ -53,7 +53,7 @@ class File(ABC):
 
     def sha256(self) -> str:
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @contextmanager
     def nearby(self) -> Iterator[None]:

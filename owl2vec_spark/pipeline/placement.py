@@ -5,7 +5,7 @@ import importlib.util
 from typing import Any
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.ontology import Ontology, read_ontology
+from owl2vec_spark.ontology import Ontology, estimate_triples, read_ontology
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Part
@@ -37,7 +37,7 @@ def place_work(flow: Flow, source: Any, settings: Settings, warm_up: bool = Fals
             spark.master = spark.master if flow.on_spark else f"local[{cores()}]"
 
     if not flow.on_spark:
-        use_spark_for(0)
+        use_spark_for(estimate_triples(spark, source, settings.format))
     if warm_up and flow.on_spark and isinstance(spark, LazySession) and spark.spark is None:
         spark.start_in_background(_rehearse)
     ontology = read_ontology(

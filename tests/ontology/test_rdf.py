@@ -94,6 +94,7 @@ def test_line_ends_and_language_tags(read, write, short, content):
         ('<p resource="urn:x#b"/>', {"a p b"}),
         ('<p rdf:resource="urn:x#b c\u00a0d "/>', {"a p b%20c%C2%A0d"}),
         ('<p><C rdf:ID="1.0"/></p><q><C rdf:ID="1.0"/></q>', {"a p 1.0", "a q 1.0", "1.0 type C"}),
+        ('<p xml:base="http://x/y"><C xml:base="z" rdf:about=""/></p>', {"a p z", "z type C"}),
         ('<p rdf:nodeID="1"/>', {"a p _"}),
         ('<p rdf:parseType="Literal"/>', {'a p ""'}),
         ('<p rdf:parseType="collection"/>', {"a p nil"}),
@@ -194,7 +195,7 @@ GRAMMAR = f"""<rdf:RDF {NAMESPACES} xml:base="http://x/dir/file#part" xml:lang="
 <C rdf:ID="a" xmlns:y="urn:y#" y:said="R&amp;D" rdf:type="../T">
   <p rdf:resource="b?x=1&amp;y=2#"/><p rdf:resource=""/><p rdf:nodeID="n"/><p y:q="1"/><p/>
   <p rdf:ID="claim" rdf:datatype="{XSD}int">1</p><p xml:lang="fr">é</p>
-  <p rdf:parseType="Resource"><rdf:li>1</rdf:li><rdf:li><C xml:base="/d/" rdf:about="e"/></rdf:li></p>
+  <p rdf:parseType="Resource"><rdf:li>1</rdf:li><rdf:li><C xml:base="http://x/d/" rdf:about="e"/></rdf:li></p>
   <p rdf:parseType="Collection"><C/><rdf:Description rdf:nodeID="n"/></p>
 </C></rdf:RDF>"""
 

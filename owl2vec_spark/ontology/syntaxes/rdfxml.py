@@ -19,10 +19,11 @@ _PLAIN_PROLOG = re.compile(
     )*+
     <[A-Za-z]"""
 )
-# It drops a property of an unknown parseType, and takes " http://…" for a relative IRI.
+# It drops a property of an unknown parseType, takes " http://…" for a relative IRI, and does not
+# resolve a relative base.
 _MISREAD = (
     rb'parseType(?!="(?:Collection|Resource|Literal)")',
-    *(rb'about="\s', rb'resource="\s', rb"<!\[CDATA\["),
+    *(rb'about="\s', rb'resource="\s', rb"<!\[CDATA\[", rb'xml:base="(?!&|[\w+.-]+:)'),
 )
 
 

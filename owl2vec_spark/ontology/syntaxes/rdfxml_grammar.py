@@ -77,9 +77,11 @@ class _Grammar:
             elif not key.startswith(_XML):
                 stated.append((self._iri(key), value))
         name = self._iri(tag)
+        if name == RDF + "RDF" and len(self.open) > 1:
+            raise _invalid(f"the rdf:RDF at line {self.line} is within another element")
         if parent.holds == "properties":
             self._property(element, parent, name, given, stated)
-        elif name != RDF + "RDF" or len(self.open) > 1:
+        elif name != RDF + "RDF":
             element.holds = "properties"
             element.subject = self._node(element, given, stated, "about")
             if name != RDF + "Description":
