@@ -217,7 +217,7 @@ class Pipeline:
             self.embeddings = made["embeddings"]
             return {"entities": self.embeddings.rows}
 
-        key = self.key([VectorSettings], self.stages.records["train"]["key"])
+        key = self.key([VectorSettings], self.stages.records["train"]["key"], self.graph.starts)
         if self.stages("vectors", key, work)["reused"]:
             self.embeddings = self.run.dataset("embeddings")
 

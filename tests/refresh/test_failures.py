@@ -20,10 +20,10 @@ from tests.storage.volumes import Killed, Volume, on
 
 
 @pytest.fixture(scope="module")
-def folder(spark, tmp_path_factory):
+def folder(in_process, tmp_path_factory):
     folder = tmp_path_factory.mktemp("failures")
     refresh_store(
-        spark, obo(folder / "old.obo", terms(20)), on(Volume(), folder / "store"), **QUICK
+        in_process, obo(folder / "old.obo", terms(20)), on(Volume(), folder / "store"), **QUICK
     )
     obo(folder / "new.obo", terms(21), "2")
     obo(folder / "same.obo", terms(20), "2")
@@ -40,7 +40,9 @@ def assert_tidy(store, versions):
 @pytest.mark.parametrize(
     "error", [Killed, OSError(errno.ENOSPC, "No space left")], ids=["kill", "full"]
 )
-def test_a_failure_at_any_write_leaves_a_whole_version(spark, folder, tmp_path, error, monkeypatch):
+def test_a_failure_at_any_write_leaves_a_whole_version(
+    in_process, folder, tmp_path, error, monkeypatch
+):
     # Every stage writes its files for this release too, and none needs a Spark job.
     source = folder / "same.obo"
     for failing in itertools.count(1):
@@ -49,14 +51,14 @@ def test_a_failure_at_any_write_leaves_a_whole_version(spark, folder, tmp_path, 
             Volume(failing, error),
         )
         with contextlib.suppress(Killed, OSError):
-            refresh_store(spark, source, on(volume, store), keep=1, **QUICK)
+            refresh_store(in_process, source, on(volume, store), keep=1, **QUICK)
         if volume.changes < failing:
             break
         assert len(OWL2VecModel.load(store).read("tokens")) > 20
         with monkeypatch.context() as patch:
             patch.setattr(lock, "LEASE_SECONDS", 0.05)
             patch.setattr(lock.Lock, "_beat", lambda self: None)
-            refresh_store(spark, source, on(Volume(), store), keep=1, **QUICK)
+            refresh_store(in_process, source, on(Volume(), store), keep=1, **QUICK)
         assert OWL2VecModel.load(store).manifest["inputs"][0]["path"].endswith("same.obo")
         assert_tidy(store, 1)
     assert failing > 30
@@ -80,7 +82,7 @@ cli.main(sys.argv[2:])
     "step",
     ["Pipeline.project", "Pipeline.corpus", "Pipeline.train", "Pipeline.finish", "Store.publish"],
 )
-def test_a_job_that_is_killed_needs_no_clean_up(spark, folder, tmp_path, step):
+def test_a_job_that_is_killed_needs_no_clean_up(in_process, folder, tmp_path, step):
     store = shutil.copytree(folder / "store", tmp_path / "store")
     flags = [f"--{name}={value}" for name, value in QUICK.items()]
     command = [
@@ -96,14 +98,16 @@ def test_a_job_that_is_killed_needs_no_clean_up(spark, folder, tmp_path, step):
     ]
     assert subprocess.run([*command, *flags], capture_output=True).returncode == -9
     assert len(OWL2VecModel.load(store)) == (21 if step == "Store.publish" else 20)
-    refresh_store(spark, folder / "new.obo", store, lock_wait=0, **QUICK)
+    refresh_store(in_process, folder / "new.obo", store, lock_wait=0, **QUICK)
     assert len(OWL2VecModel.load(store)) == 21
     assert_tidy(store, 2)
 
 
-def test_refreshes_at_once_publish_one_version(spark, folder, tmp_path):
+def test_refreshes_at_once_publish_one_version(in_process, folder, tmp_path):
     def job(_):
-        return refresh_store(spark, folder / "new.obo", on(Volume(), tmp_path), **QUICK).published
+        return refresh_store(
+            in_process, folder / "new.obo", on(Volume(), tmp_path), **QUICK
+        ).published
 
     with ThreadPoolExecutor(3) as jobs:
         assert sorted(jobs.map(job, range(3))) == [False, False, True]

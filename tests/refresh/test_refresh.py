@@ -21,12 +21,13 @@ from tests.samples import QUICK, iri, obo, terms
 
 OPTIONS = QUICK | {"epochs": 20}
 SIZE = 300
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 @pytest.fixture(scope="module")
-def first(spark, tmp_path_factory):
+def first(in_process, tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
-    refresh_store(spark, obo(folder / "t.obo", terms(SIZE)), folder / "store", **OPTIONS)
+    refresh_store(in_process, obo(folder / "t.obo", terms(SIZE)), folder / "store", **OPTIONS)
     return folder / "store"
 
 
@@ -36,8 +37,8 @@ def store(first, tmp_path):
 
 
 @pytest.fixture
-def refresh(spark, store):
-    def run(tree, release="2", more="", session=spark, **options):
+def refresh(in_process, store):
+    def run(tree, release="2", more="", session=in_process, **options):
         source = obo(store.parent / "t.obo", tree, release, more)
         return refresh_store(session, source, store, **OPTIONS | options)
 
@@ -279,3 +280,17 @@ def test_a_dry_run_tells_the_outcome_as_json_and_keeps_nothing(store, capsys):
     assert (held["status"], len(held["vanished"])) == ("held_back", 4)
     assert dry_run(terms(20), store.parent / "new")["training"] == "first"
     assert sorted(store.rglob("*")) == before and not (store.parent / "new").exists()
+
+
+@pytest.mark.parametrize("on_spark", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_store_may_change_its_number_of_partitions(request, refresh, store, on_spark):
+    session = request.getfixturevalue("spark") if on_spark else LazySession()
+    for added, partitions in enumerate([3, 2], 1):
+        result = refresh(grown(added), session=session, partitions=partitions)
+        assert (result.training, result.changes["added"]) == ("incremental", 1)
+        assert result.changes["unchanged"] == SIZE + added - 1 and result.median_drift == 0
+    assert refresh(grown(2), "3", session=session, partitions=4).training == "none"
+    assert OWL2VecModel.load(store).table == OWL2VecModel.load(f"{store}@3").table
+    with pytest.raises(HeldBackError, match="12 of 302 terms vanished"):
+        refresh(terms(SIZE - 10), session=session, partitions=3)
+    assert pq.read_table(store / "held-back/vanished").num_rows == 12

@@ -93,6 +93,7 @@ def test_a_stage_reads_no_setting_that_its_key_leaves_out(tmp_path, monkeypatch)
         return object.__getattribute__(self, name)
 
     monkeypatch.setattr("owl2vec_spark.pipeline.embedding.fingerprint", traced_fingerprint)
+    monkeypatch.setattr("owl2vec_spark.spark.dataflow.uses_spark", lambda session: False)
     monkeypatch.setattr(Stages, "__call__", traced_call)
     monkeypatch.setattr(Settings, "__getattribute__", traced_attribute, raising=False)
     options = QUICK | {"seed": 12345, "scorer": "cosine", "walker": "wl"}
