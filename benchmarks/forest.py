@@ -3,15 +3,17 @@
 import time
 
 import numpy as np
-from harness import SPARK, header, parts, real, row, timed, work
+from harness import header, parts, real, row, timed, work
 from sklearn.ensemble import RandomForestClassifier
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.evaluation.experiment import problem_of, split_ontology
+from owl2vec_spark.evaluation.assessment import prepare
+from owl2vec_spark.evaluation.experiment import embed_training
 from owl2vec_spark.evaluation.ranking import rank_of
 from owl2vec_spark.pipeline.embedding import Pipeline
 from owl2vec_spark.prediction.scorers.examples import labelled_pairs, paired
 from owl2vec_spark.prediction.scorers.forest import Forest, Grower
+from owl2vec_spark.spark.session import LazySession
 from tests.prediction.sklearn_trees import trees_of
 
 # `predict_proba` is too slow for a whole test set, so its time for a head comes from a sample.
@@ -33,14 +35,17 @@ def _ranks(forest: Forest, heads: np.ndarray, answers: np.ndarray) -> np.ndarray
 
 
 def _compare(name: str) -> None:
-    pipeline = Pipeline(SPARK, work(f"accuracy/{name}-42"), Settings())
-    truth, training = split_ontology(pipeline.read(real(name)), pipeline.settings)
-    pipeline.embed(training)
-    problem = problem_of(pipeline, truth)
+    # With no Spark, a handle holds its value.
+    with Pipeline(
+        LazySession(), work(f"accuracy/{name}-42"), Settings(scorer="forest")
+    ) as pipeline:
+        experiment = embed_training(pipeline, real(name))
+        fitting, training = prepare(pipeline, experiment)
+    problem = fitting.problem.value
     vectors, candidates = problem.vectors.vector, problem.candidates
     pairs, labels = labelled_pairs(problem)
     features, random = paired(vectors, pairs, "concatenate"), np.random.default_rng(0)
-    test = truth.nodes_in(problem.graph)[truth.split.test]
+    test = training.value.nodes[experiment.truth.value.split.test]
     heads, firsts = np.unique(test[:, 0], return_index=True)
     answers = np.searchsorted(candidates, test[firsts, 1])
 

@@ -12,14 +12,16 @@ from owl2vec_spark import OWL2VecModel, embed, refresh_store
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.arrays import to_matrix
-from owl2vec_spark.evaluation.assessment import Truth
-from owl2vec_spark.evaluation.ranking import rank_all
+from owl2vec_spark.evaluation.ranking import Training, rank_all
 from owl2vec_spark.evaluation.split import make_split
-from owl2vec_spark.prediction.problem import Problem
-from owl2vec_spark.prediction.scorers.forest import Forest
-from owl2vec_spark.prediction.tasks import TASKS, candidates_of, positives, without
+from owl2vec_spark.evaluation.truth import Truth
+from owl2vec_spark.prediction.problem import Fitting, Problem
+from owl2vec_spark.prediction.scorers.forest import fit_forest
+from owl2vec_spark.prediction.tasks import TASKS, positives, without
 from owl2vec_spark.prediction.vectors import node_vectors
 from owl2vec_spark.refresh.changes import Changes
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Mapped
 from owl2vec_spark.text.weighting import centred
 
 COLUMNS = ("vector", "word_vector", "iri_vector")
@@ -31,20 +33,28 @@ class Downstream:
     def __init__(self, store: Path) -> None:
         self.old = OWL2VecModel.load(f"{store}@1")
         graph, settings = self.old.graph, Settings(trees=50)
-        self.truth = Truth(graph, make_split(graph, settings), TASKS["subsumption"])
-        vectors, pairs = node_vectors(graph, graph, self.old.table), self.truth.split.train
-        examples = candidates_of(graph), pairs, self.truth.negatives(0)
-        self.forest = Forest.fit(Problem(SPARK, settings, graph, vectors, *examples, None))
+        self.settings, self.task = settings, TASKS["subsumption"]
+        self.split = make_split(graph, settings, {})
+        truth = Truth.of(graph, self.split, settings)
+        examples = truth.candidates, self.split.train, truth.negatives(0)
+        problem = Problem(settings, graph, node_vectors(graph, self.old.table), *examples)
+        self.forest = fit_forest(Fitting(Flow(), settings, Mapped(problem), None)).value
 
     def mrr(self, new: OWL2VecModel, changes: Changes) -> str:
         """With the old vectors and the new, on test pairs that both releases assert."""
-        test = self.truth.split.test
-        asserted = changes.earlier[positives(new.graph, self.truth.task)]
-        questions, _ = self.truth.questions(without(test, without(test, asserted)))
-        vectors = node_vectors(self.old.graph, new.graph, new.table).vector
-        forests = {"old": self.forest, "new": dataclasses.replace(self.forest, vectors=vectors)}
-        ranks = rank_all(SPARK, forests, questions, None)
-        before, after = ((1 / ranks[name][:, 1]).mean() for name in forests)
+        graph, test = self.old.graph, self.split.test
+        asserted = changes.earlier[positives(new.graph, self.task)]
+        split = dataclasses.replace(self.split, test=without(test, without(test, asserted)))
+        truth = Mapped(Truth.of(graph, split, self.settings))
+        unlinked = dataclasses.replace(graph, links=graph.links[:0])
+        training = Mapped(Training.of(unlinked, np.arange(len(graph.nodes)), self.task))
+
+        def by(vectors: np.ndarray) -> float:
+            forest = {"forest": Mapped(dataclasses.replace(self.forest, vectors=vectors))}
+            ranks = Flow().collect(rank_all(Flow(), truth, training, forest, None)["together"])
+            return (1 / np.array(ranks["rank"])).mean()
+
+        before, after = by(self.forest.vectors), by(node_vectors(graph, new.table).vector)
         return f"{after:.3f} / {before:.3f} = {after / before:.2f}"
 
     def compare(self, title: str, store: Path, release: Path) -> None:

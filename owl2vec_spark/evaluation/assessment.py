@@ -1,135 +1,131 @@
-"""Subsumption and membership prediction: fit a scorer, rank every candidate, and sum up."""
+"""Fit the scorers on the training ontology, rank every candidate, and write the results."""
 
-import dataclasses
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
+import pyarrow.compute as pc
 
-from owl2vec_spark.data import hierarchy, schemas
-from owl2vec_spark.data.arrays import Ints, Ragged
-from owl2vec_spark.data.graph import OntologyGraph, same_nodes
+from owl2vec_spark.config import Settings
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.graph import same_nodes
 from owl2vec_spark.evaluation.metrics import Metrics, summarise
-from owl2vec_spark.evaluation.ranking import Questions, rank_all
-from owl2vec_spark.evaluation.split import Split
-from owl2vec_spark.prediction.problem import Problem
-from owl2vec_spark.prediction.scorers.registry import BASELINES, SCORERS
-from owl2vec_spark.prediction.tasks import Task, candidates_of, without
+from owl2vec_spark.evaluation.ranking import Training, rank_all
+from owl2vec_spark.evaluation.split import PARTS
+from owl2vec_spark.evaluation.truth import PAIRS, Experiment, Truth, draw_negatives
+from owl2vec_spark.pipeline.embedding import Pipeline
+from owl2vec_spark.prediction.problem import Fitting, Problem
+from owl2vec_spark.prediction.scorers.registry import BASELINES, CLASSIFIERS, fit_scorers
+from owl2vec_spark.prediction.steps import graph_from, in_one_task, settled
+from owl2vec_spark.prediction.vectors import node_vectors, reembedder
 from owl2vec_spark.progress import log
-
-_ROUNDS_OF_DRAWS = 100
-
-
-@dataclass(frozen=True)
-class Truth:
-    """The full ontology, which filters ranks and vets negatives, and which no scorer sees."""
-
-    graph: OntologyGraph
-    split: Split
-    task: Task
-
-    @property
-    def _direct(self) -> Ints:
-        # A user's pairs are true whether or not the ontology states them.
-        asserted = hierarchy.pairs(self.graph.links, self.task.via)
-        return np.concatenate([asserted, self.split.train, self.split.held_out])
-
-    def _above(self, heads: Ints, direct: Ints) -> sparse.csr_matrix:
-        graph = hierarchy.restated(self.graph, self.task.via, direct)
-        return hierarchy.ancestors(graph, heads, self.task.first_steps)
-
-    def negatives(self, seed: int) -> Ints:
-        """One for each training positive: a uniform draw that is not true of its head."""
-        if len(self.split.negatives):
-            return self.split.negatives
-        train, random = self.split.train, np.random.default_rng([seed, 2])
-        is_membership = self.task.name == "membership"
-        pool = np.unique(train[:, 1]) if is_membership else candidates_of(self.graph)
-        heads, rows = np.unique(train[:, 0], return_inverse=True)
-        above = self._above(heads, self._direct)
-        tails, todo = np.empty(len(train), np.int64), np.arange(len(train))
-        for _ in range(_ROUNDS_OF_DRAWS):
-            if len(todo):
-                tails[todo] = random.choice(pool, len(todo))
-                is_true = np.asarray(above[rows[todo], tails[todo]]).ravel()
-                todo = todo[is_true | (tails[todo] == train[todo, 0])]
-        return np.delete(np.stack([train[:, 0], tails], axis=1), todo, axis=0)
-
-    def questions(self, pairs: Ints) -> tuple[Questions, np.ndarray]:
-        """What to rank, and whether the training ontology still gives each pair."""
-        candidates, size = candidates_of(self.graph), self.graph.nodes.num_rows
-        heads, rows = np.unique(pairs[:, 0], return_inverse=True)
-        above = self._above(heads, self._direct)
-        own = sparse.identity(size, bool, "csr")[heads]
-        indirect = above > hierarchy.adjacency(self._direct, size)[heads]
-        visible = self._above(heads, without(self._direct, self.split.held_out))
-        questions = Questions(
-            heads,
-            Ragged.grouped(rows, len(heads)),
-            np.searchsorted(candidates, pairs[:, 1]),
-            (indirect + own)[:, candidates],
-            (above + own)[:, candidates],
-        )
-        return questions, np.asarray(visible[rows, pairs[:, 1]]).ravel()
-
-    def nodes_in(self, training: OntologyGraph) -> Ints:
-        """The number that each entity has in the training ontology's graph."""
-        return same_nodes(self.graph, training)
-
-    def named(self, pairs: Ints) -> list[pa.ChunkedArray]:
-        return [self.graph.nodes["name"].take(column) for column in pairs.T]
-
-    def split_table(self) -> pa.Table:
-        parts = [(name, getattr(self.split, name)) for name in ("train", "valid", "test")]
-        return pa.concat_tables(
-            pa.table([*self.named(pairs), pa.repeat(name, len(pairs))], schema=schemas.SPLIT)
-            for name, pairs in parts
-        )
+from owl2vec_spark.runs.run import Run
+from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
 
 
-def _still_linked(training: OntologyGraph, pairs: Ints, task: Task) -> np.ndarray:
-    """Which pairs a reasoner has put back, or a union or an enumeration keeps as an edge."""
-    above = hierarchy.ancestors(training, pairs[:, 0], task.first_steps)
-    members = hierarchy.keys(hierarchy.pairs(training.links, "member"))
-    is_above = np.asarray(above[np.arange(len(pairs)), pairs[:, 1]]).ravel()
-    return is_above | np.isin(hierarchy.keys(pairs), members)
+def prepare(pipeline: Pipeline, experiment: Experiment) -> tuple[Fitting, Mapped]:
+    """What the scorers are fitted on, and the Training that the ranking needs."""
+    flow, graph, settings = settled(pipeline.flow), pipeline.graph, pipeline.settings
+    negatives = Dataset(PAIRS)
+    if settings.scorer in CLASSIFIERS:
+        negatives = draw_negatives(flow, experiment, settings.seed)
+    inputs = graph.tables("nodes", "links", "annotations")
+    inputs |= {"embeddings": pipeline.embeddings, "negatives": negatives}
+    out = in_one_task(flow, _problem, inputs, truth=experiment.truth, settings=settings)
+    again = reembedder(
+        flow, pipeline.run, experiment.training, graph.nodes, out["problem"], settings
+    )
+    return Fitting(flow, settings, out["problem"], again), out["training"]
 
 
-def assess(problem: Problem, truth: Truth) -> tuple[Metrics, pa.Table]:
-    """The metrics of the chosen scorer and the baselines, and its ranks (schemas.RANKS)."""
-    settings, started = problem.settings, time.perf_counter()
-    scorers = {
-        name: SCORERS[name](problem) for name in dict.fromkeys((settings.scorer, *BASELINES))
-    }
+def _problem(
+    part: Part,
+    embeddings: pa.Table,
+    negatives: pa.Table,
+    truth: Truth,
+    settings: Settings,
+    **tables: pa.Table,
+) -> dict[str, Any]:
+    graph = graph_from(tables, {})
+    nodes = same_nodes(truth.graph, graph)
+    examples = (
+        truth.candidates,
+        truth.split.train,
+        np.stack([np.array(end) for end in negatives.columns], axis=1),
+    )
+    problem = Problem(
+        settings, graph, node_vectors(graph, embeddings), *(nodes[it] for it in examples)
+    )
+    return {"problem": Mapped(problem), "training": Mapped(Training.of(graph, nodes, problem.task))}
+
+
+def assess(
+    fitting: Fitting, training: Mapped, experiment: Experiment, run: Run, clear: Callable[[], None]
+) -> Metrics:
+    """Write `split/` and `ranks/` once `clear` has made room, and give the scorers' metrics."""
+    flow, settings, started = fitting.flow, fitting.settings, time.perf_counter()
+    scorers = fit_scorers(fitting, [settings.scorer, *BASELINES])
     fitted = time.perf_counter()
     log.info("fit: %.1f s (%s)", fitted - started, settings.scorer)
+    ranks = rank_all(flow, experiment.truth, training, scorers, settings.partitions)
 
-    pairs = getattr(truth.split, settings.evaluate_on)
-    questions, visible = truth.questions(pairs)
-    nodes = truth.nodes_in(problem.graph)
-    visible |= _still_linked(problem.graph, nodes[pairs], truth.task)
-    questions = dataclasses.replace(questions, heads=nodes[questions.heads])
-    ranks = rank_all(problem.spark, scorers, questions, settings.partitions)
-    for columns in ranks.values():
-        columns[visible, 1] = np.nan
-    figures = {name: summarise(both[:, 0], both[:, 1], pairs[:, 0]) for name, both in ranks.items()}
-
-    unknown = truth.split.unusable.get(settings.evaluate_on, [])
-    metrics = Metrics(
+    clear()
+    unknown = experiment.unusable.get(settings.evaluate_on, [])
+    out = flow.step(
+        _results,
+        ranks,
+        parts=range(flow.partitions),
+        into={name: run / name for name in ("split", "ranks")},
+        through_files=True,
+        truth=experiment.truth,
+        settings=settings,
+    )
+    figures, counted = out["summary"][0]
+    pairs = {"ranked": experiment.sizes[settings.evaluate_on], "counted": counted}
+    return Metrics(
         task=settings.task,
         scorer=settings.scorer,
         evaluated_on=settings.evaluate_on,
         **figures[settings.scorer],
         baselines={name: figures[name] for name in BASELINES},
-        candidates=len(problem.candidates),
-        pairs={name: len(getattr(truth.split, name)) for name in ("train", "valid", "test")}
-        | {"ranked": len(pairs), "counted": int((~visible).sum()), "unknown": len(unknown)},
-        unknown_pairs=truth.split.unusable,
+        candidates=experiment.candidates,
+        pairs=experiment.sizes | pairs | {"unknown": len(unknown)},
+        unknown_pairs=experiment.unusable,
         seconds={"fit": round(fitted - started, 3), "rank": round(time.perf_counter() - fitted, 3)},
     )
-    own = (pa.array(column, from_pandas=True) for column in ranks[settings.scorer].T)
-    ranked = pa.table([*truth.named(pairs), *own], schema=schemas.RANKS)
-    unranked = pa.Table.from_pylist([{"head": h, "tail": t} for h, t in unknown], schemas.RANKS)
-    return metrics, pa.concat_tables([ranked, unranked])
+
+
+def _results(
+    part: Part, by_pair: pa.Table, together: pa.Table, truth: Truth, settings: Settings
+) -> dict[str, Any]:
+    """A partition's share of schemas.SPLIT and schemas.RANKS. The first also sums up."""
+    shares = {
+        n: np.array_split(getattr(truth.split, n), part.partitions)[part.number] for n in PARTS
+    }
+    split = [
+        pa.table([*truth.named(pairs), pa.repeat(name, len(pairs))], schema=schemas.SPLIT)
+        for name, pairs in shares.items()
+    ]
+    pairs, ranks = _of_scorer(by_pair, settings.scorer)
+    columns = [*truth.named(truth.ranked[pairs]), *(pa.array(it, from_pandas=True) for it in ranks)]
+    unknown = truth.split.unusable.get(settings.evaluate_on, [])
+    unranked = [{"head": h, "tail": t} for h, t in unknown if part.number == part.partitions - 1]
+    tables = pa.table(columns, schema=schemas.RANKS), pa.Table.from_pylist(unranked, schemas.RANKS)
+    summary = None if part.number else _summary(together, truth)
+    return {"split": pa.concat_tables(split), "ranks": pa.concat_tables(tables), "summary": summary}
+
+
+def _of_scorer(ranks: pa.Table, scorer: str) -> tuple[np.ndarray, list[np.ndarray]]:
+    rows = ranks.filter(pc.equal(ranks["scorer"], scorer)).sort_by("pair")
+    return np.array(rows["pair"]), [np.array(rows[name]) for name in ("paper_rank", "rank")]
+
+
+def _summary(ranks: pa.Table, truth: Truth) -> tuple[dict[str, Any], int]:
+    """Each scorer's figures, and how many pairs count for MRR."""
+    figures = {}
+    for scorer in ranks["scorer"].unique().to_pylist():
+        paper, ours = _of_scorer(ranks, scorer)[1]
+        figures[scorer] = summarise(paper, ours, truth.ranked[:, 0])
+    return figures, int(np.isfinite(ours).sum())

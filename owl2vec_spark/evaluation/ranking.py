@@ -1,39 +1,46 @@
-"""The rank of each right answer among all candidates, counted on the executors."""
+"""The rank of each right answer among all candidates, a block of heads at a time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
-from owl2vec_spark.data.arrays import Ints, Ragged
+from owl2vec_spark.data import hierarchy
+from owl2vec_spark.data.arrays import Ints
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.evaluation.truth import Ancestors, Truth, holds
 from owl2vec_spark.prediction.problem import Scorer
-from owl2vec_spark.spark.session import Session
-from owl2vec_spark.spark.shipping import collect, default_partitions
-from owl2vec_spark.spark.tasks import distribute
+from owl2vec_spark.prediction.steps import in_shares
+from owl2vec_spark.prediction.tasks import Task
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset, Mapped, Part, Routed
 
 # Heads are scored in blocks of this many cells, at 4 bytes each. The forest gains from large ones.
 _CELLS_IN_A_BLOCK = 96_000_000
+# `pair` is a row of Truth.ranked. `rank` is NaN where the training ontology still gives it.
 _RANKS = pa.schema(
-    [
-        ("scorer", pa.string()),
-        ("pair", pa.int64()),
-        ("paper_rank", pa.float64()),
-        ("rank", pa.float64()),
-    ]
+    {"scorer": pa.string(), "pair": pa.int64(), "paper_rank": pa.float64(), "rank": pa.float64()}
 )
 
 
-@dataclass(frozen=True)
-class Questions:
-    """Pairs grouped by head. Matrices have a row for each head and a column for each candidate."""
+class Training(NamedTuple):
+    """What the ranking needs of the graph that was embedded."""
 
-    heads: Ints
-    pairs: Ragged  # for each head, its pairs' numbers
-    answers: Ints  # for each pair, its tail's column
-    removed_for_paper: sparse.csr_matrix
-    removed: sparse.csr_matrix
+    nodes: Ints  # the number there of each node of the full graph
+    ancestors: Ancestors
+    members: Ints  # the keys of the pairs that a union or an enumeration makes an edge of
+
+    @classmethod
+    def of(cls, graph: OntologyGraph, nodes: Ints, task: Task) -> "Training":
+        members = hierarchy.keys(hierarchy.pairs(graph.links, "member"))
+        return cls(nodes, Ancestors.of(graph, task), members)
+
+    def gives(self, pairs: Ints) -> np.ndarray:
+        """Which pairs can still be read off the graph, by other axioms or through a reasoner."""
+        heads, tails = (own := self.nodes[pairs]).T
+        is_above = holds(self.ancestors.above(heads), np.arange(len(heads)), tails)
+        return is_above | np.isin(hierarchy.keys(own), self.members)
 
 
 def rank_of(scores: np.ndarray, answer: int, *removals: Ints) -> list[float]:
@@ -54,33 +61,43 @@ def rank_of(scores: np.ndarray, answer: int, *removals: Ints) -> list[float]:
 
 
 def rank_all(
-    spark: Session, scorers: Mapping[str, Scorer], questions: Questions, partitions: int | None
-) -> dict[str, np.ndarray]:
-    """For each scorer, (pairs, 2): the paper's rank and ours."""
-    partitions = partitions or default_partitions(spark)
-    heads, candidates = questions.removed.shape
-    blocks = min(heads, partitions * -(-heads * candidates // (_CELLS_IN_A_BLOCK * partitions)))
-    frame = distribute(spark, _rank_block, (scorers, questions, blocks), blocks, _RANKS, partitions)
-    rows = collect(frame, _RANKS).sort_by([("scorer", "ascending"), ("pair", "ascending")])
-    ranks = np.stack([np.array(rows["paper_rank"]), np.array(rows["rank"])], axis=1)
-    return dict(zip(sorted(scorers), np.split(ranks, len(scorers)), strict=True))
+    flow: Flow, truth: Mapped, training: Mapped, scorers: Mapping[str, Mapped], tasks: int | None
+) -> dict[str, Dataset]:
+    """The ranks twice: `by_pair`, in ranges of pairs, and `together` in one partition."""
+    return in_shares(flow, _rank_share, tasks, truth=truth, training=training, **scorers)
 
 
-def _rank_block(
-    payload: tuple[Mapping[str, Scorer], Questions, int], block: int
+def _rank_share(
+    part: Part, shares: int, truth: Truth, training: Training, **scorers: Scorer
+) -> dict[str, Any]:
+    own = np.arange(part.number, truth.by_head.size, shares)
+    blocks = min(len(own), -(-len(own) * len(truth.candidates) // _CELLS_IN_A_BLOCK))
+    batches = (
+        batch
+        for at in range(blocks)
+        for batch in rank_block(truth, training, scorers, own[at::blocks])
+    )
+    ranks = pa.Table.from_batches(batches, _RANKS)
+    ranges = np.array(ranks["pair"]) * part.partitions // len(truth.ranked)
+    return {"by_pair": part.to(ranks, ranges), "together": Routed(ranks, 0, 1)}
+
+
+def rank_block(
+    truth: Truth, training: Training, scorers: Mapping[str, Scorer], rows: Ints
 ) -> Iterator[pa.RecordBatch]:
-    scorers, questions, blocks = payload
-    rows = np.arange(block, len(questions.heads), blocks)
-    filters = [
-        Ragged(m.indptr, m.indices) for m in (questions.removed_for_paper, questions.removed)
-    ]
-    pairs = questions.pairs.take(rows).values
-    for name, scorer in scorers.items():
-        ranks = [
-            rank_of(scores, questions.answers[pair], *(removed.row(row) for removed in filters))
-            for row, scores in zip(rows, scorer.scores(questions.heads[rows]), strict=True)
-            for pair in questions.pairs.row(row)
+    """Each scorer's ranks for the pairs of some rows of `truth.by_head`."""
+    numbers = truth.by_head.take(rows)
+    pairs = truth.ranked[numbers.values]
+    heads, answers = pairs[numbers.bounds[:-1], 0], np.searchsorted(truth.candidates, pairs[:, 1])
+    filters, is_given = truth.removed(heads), training.gives(pairs)
+
+    def ranks_by(scores: np.ndarray) -> list[list[float]]:
+        return [
+            rank_of(scores[row], answer, *(removed.row(row) for removed in filters))
+            for row, answer in zip(numbers.owners, answers, strict=True)
         ]
-        yield pa.record_batch(
-            [[name] * len(pairs), pairs, *np.array(ranks).T.copy()], schema=_RANKS
-        )
+
+    for name, scorer in scorers.items():
+        paper, ours = np.array(ranks_by(scorer.scores(training.nodes[heads]))).T.copy()
+        ours[is_given] = np.nan
+        yield pa.record_batch([[name] * len(pairs), numbers.values, paper, ours], schema=_RANKS)

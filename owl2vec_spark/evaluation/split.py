@@ -1,4 +1,4 @@
-"""The pairs to train on and to hold out, and the ontology without the latter."""
+"""The pairs to train on and to hold out."""
 
 from dataclasses import dataclass, field
 
@@ -12,9 +12,10 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.prediction.tasks import TASKS, candidates_of, positives, without
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.session import Session
-from owl2vec_spark.storage.lists import read_rows
+from owl2vec_spark.storage.lists import Copy, read_rows
 from owl2vec_spark.storage.location import Location
 
+PARTS = ("train", "valid", "test")
 _NO_PAIRS = np.empty((0, 2), np.int64)
 
 
@@ -33,11 +34,19 @@ class Split:
         return np.concatenate([self.valid, self.test])
 
 
-def make_split(graph: OntologyGraph, settings: Settings, spark: Session | None = None) -> Split:
+def read_pair_files(settings: Settings, spark: Session) -> dict[str, Copy]:
+    """The user's own pairs, by part."""
+    paths = {part: path for part in PARTS if (path := getattr(settings, f"{part}_pairs"))}
+    if paths and settings.evaluate_on not in paths:
+        raise InputError(f"A split of your own needs {settings.evaluate_on}_pairs.")
+    return {part: Copy.of(Location.of(path, spark)) for part, path in paths.items()}
+
+
+def make_split(graph: OntologyGraph, settings: Settings, files: dict[str, Copy]) -> Split:
     task = TASKS[settings.task]
     pairs = positives(graph, task)
-    if settings.test_pairs or settings.valid_pairs or settings.train_pairs:
-        split = _users_split(graph, pairs, settings, spark)
+    if files:
+        split = _users_split(graph, pairs, files)
     else:
         shuffled = np.random.default_rng(settings.seed).permutation(pairs)
         train, valid, test = np.split(shuffled, [len(pairs) * 7 // 10, len(pairs) * 8 // 10])
@@ -52,20 +61,14 @@ def make_split(graph: OntologyGraph, settings: Settings, spark: Session | None =
     return split
 
 
-def _users_split(
-    graph: OntologyGraph, asserted: Ints, settings: Settings, spark: Session | None
-) -> Split:
-    if not getattr(settings, f"{settings.evaluate_on}_pairs"):
-        raise InputError(f"A split of your own needs {settings.evaluate_on}_pairs.")
+def _users_split(graph: OntologyGraph, asserted: Ints, files: dict[str, Copy]) -> Split:
     index = TermIndex(graph)
     is_seed, is_candidate = np.array(graph.nodes["seed"]), set(candidates_of(graph).tolist())
     parts, negatives, unusable = {}, _NO_PAIRS, {}
-    for part in ("train", "valid", "test"):
-        if not (path := getattr(settings, f"{part}_pairs")):
-            continue
+    for part, file in files.items():
         found: dict[bool, list[tuple[int, int]]] = {True: [], False: []}
         unknown = []
-        for row in read_rows(Location.of(path, spark), index.knows, width=2):
+        for row in read_rows(file, index.knows, width=2):
             head, tail = index.find(row[0]), index.find(row[1])
             if head is None or tail is None or not is_seed[head] or tail not in is_candidate:
                 unknown.append(row[:2])
@@ -74,7 +77,7 @@ def _users_split(
         if unknown:
             unusable[part] = unknown
             shown = "; ".join(" ".join(row) for row in unknown[:5])
-            problem = f"{path}: {len(unknown)} pairs name an unknown or obsolete term, or a tail"
+            problem = f"{file}: {len(unknown)} pairs name an unknown or obsolete term, or a tail"
             if not found[True]:
                 raise InputError(f"{problem} that is no class, and no other is left: {shown}")
             log.warning("%s that is no class, and do not count: %s", problem, shown)

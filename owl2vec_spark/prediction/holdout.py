@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data import hierarchy, schemas
-from owl2vec_spark.data.arrays import Ints, contiguous
+from owl2vec_spark.data.arrays import Ints, contiguous, hash_rows
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import OWL, RDF, TYPE, local_name
+from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.prediction.tasks import Task
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
 
 # A predicate, and whether it runs from the tail to the head.
 Form = tuple[str, bool]
@@ -28,35 +31,75 @@ _DECLARATIONS = {"class": OWL + "Class", "individual": OWL + "NamedIndividual"}
 
 
 class Pairs(NamedTuple):
-    """A set of (head, tail), by name."""
+    """A set of (head, tail), as the sorted 64-bit hashes of their names."""
 
-    keys: pa.Array
+    hashes: np.ndarray
 
     @classmethod
     def of(cls, graph: OntologyGraph, pairs: Ints) -> "Pairs":
-        return cls(contiguous(_keys(*(graph.nodes["name"].take(end) for end in pairs.T))))
+        names = [graph.nodes["name"].take(end) for end in pairs.T]
+        return cls(np.sort(hash_rows(pa.table(names, ["head", "tail"]))))
+
+    @classmethod
+    def asserted(cls, graph: OntologyGraph, task: Task) -> "Pairs":
+        return cls.of(graph, hierarchy.pairs(graph.links, task.via))
 
     def joined_by(self, edges: pa.Table, reverse: bool) -> np.ndarray:
         """Which edges run from the head of a pair to its tail, or the `reverse` way."""
-        ends = [edges["subject"], edges["object"]]
-        return np.array(pc.is_in(_keys(*ends[:: -1 if reverse else 1]), self.keys))
+        found = hash_rows(edges.select(["object", "subject"] if reverse else ["subject", "object"]))
+        return np.searchsorted(self.hashes, found, "right") > np.searchsorted(self.hashes, found)
 
 
-def _keys(heads: pa.ChunkedArray, tails: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(heads, tails, "\0")
+def hold_out(
+    flow: Flow,
+    triples: Dataset,
+    nodes: Dataset,
+    asserted: Mapped,
+    hidden: Mapped | Pairs,
+    task: Task,
+) -> Dataset:
+    """An ontology's triples, less those that state the `hidden` Pairs and the annotations on those.
+
+    `nodes` are those of its graph, and `asserted` is all of the task's Pairs there.
+    """
+    inputs = {"triples": triples, "nodes": nodes.select("name", "kind")}
+    return flow.stage(_hold_out, inputs, asserted=asserted, hidden=hidden, task=task)["triples"]
 
 
-def hold_out(triples: pa.Table, graph: OntologyGraph, pairs: Ints, task: Task) -> pa.Table:
-    """An ontology's triples, less those that state some pairs and the annotations on those."""
-    asserted = Pairs.of(graph, hierarchy.pairs(graph.links, task.via))
-    forms = _forms(_usage(triples.filter(triples["datatype"].is_null()), asserted), task)
-    hidden = Pairs.of(graph, pairs)
+def _hold_out(
+    flow: Flow,
+    into: object,
+    asserted: Mapped,
+    hidden: Mapped | Pairs,
+    task: Task,
+    **inputs: Dataset,
+) -> dict[str, Any]:
+    grouped = flow.step(_by_subject, inputs, asserted=asserted)
+    forms = _forms(sum(grouped.pop("usage"), Counter()), task)
+    kept = flow.step(_remove, grouped, through_files=True, hidden=hidden, forms=forms)
+    flow.drop(*grouped.values())
+    return kept
+
+
+def _by_subject(part: Part, triples: pa.Table, nodes: pa.Table, asserted: Pairs) -> dict[str, Any]:
+    """Bring a reified axiom's triples together, and an entity to its declaration."""
+    edges = triples.select(schemas.EDGES.names).filter(triples["datatype"].is_null())
+    return {
+        "triples": part.by_key(triples, "subject"),
+        "nodes": part.by_key(nodes.filter(is_entity(nodes)), "name"),
+        "usage": _usage(edges, asserted),
+    }
+
+
+def _remove(
+    part: Part, triples: pa.Table, nodes: pa.Table, hidden: Pairs, forms: set[Form]
+) -> dict[str, Any]:
     dropped = _states(triples, hidden, forms)
     for vocabulary in _REIFICATIONS:
-        nodes, edges = _reified(triples, vocabulary)
-        about = nodes.filter(_states(edges, hidden, forms))
+        axioms, edges = _reified(triples, vocabulary)
+        about = axioms.filter(_states(edges, hidden, forms))
         dropped |= np.array(pc.is_in(triples["subject"], contiguous(about)))
-    return pa.concat_tables([triples.filter(~dropped), *_declarations(triples, graph.nodes)])
+    return {"triples": pa.concat_tables([triples.filter(~dropped), *_declarations(triples, nodes)])}
 
 
 def links_without(graph: OntologyGraph, pairs: Ints, task: Task) -> pa.Table:
@@ -65,7 +108,7 @@ def links_without(graph: OntologyGraph, pairs: Ints, task: Task) -> pa.Table:
     is_triple = np.array(pc.is_in(graph.links["via"], pa.array([task.via, "assertion"])))
     links, names = graph.links.filter(is_triple), graph.nodes["name"]
     edges = pa.table({end: names.take(links[end]) for end in schemas.EDGES.names})
-    forms = _forms(_usage(edges, Pairs.of(graph, hierarchy.pairs(links, task.via))), task)
+    forms = _forms(_usage(edges, Pairs.asserted(graph, task)), task)
     is_triple[is_triple] = _states(edges, Pairs.of(graph, pairs), forms)
     return graph.links.filter(~is_triple)
 

@@ -9,8 +9,10 @@ import numpy as np
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.arrays import Floats, Ints
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.prediction.holdout import Pairs
 from owl2vec_spark.prediction.tasks import TASKS, Task
-from owl2vec_spark.spark.session import Session
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Mapped
 
 
 class NodeVectors(NamedTuple):
@@ -25,23 +27,30 @@ class NodeVectors(NamedTuple):
 class Problem:
     """The training ontology alone, but for `negatives`, which the full one has vetted."""
 
-    spark: Session
     settings: Settings
     graph: OntologyGraph
     vectors: NodeVectors
     candidates: Ints
     positives: Ints
     negatives: Ints
-    # Embeds the ontology again without some of its pairs.
-    vectors_without: Callable[[Ints], NodeVectors]
 
     @property
     def task(self) -> Task:
         return TASKS[self.settings.task]
 
 
+class Fitting(NamedTuple):
+    """What the driver has of a Problem, for the steps that fit a scorer to it."""
+
+    flow: Flow
+    settings: Settings
+    problem: Mapped
+    # From all asserted Pairs and some to hide, the NodeVectors of the ontology without the latter.
+    vectors_without: Callable[[Mapped, Pairs], Mapped]
+
+
 class Scorer(Protocol):
-    """A fitted scorer, which travels to the executors."""
+    """A fitted scorer. Tasks on several threads may share one."""
 
     def scores(self, heads: Ints) -> np.ndarray:
         """(heads, candidates). Higher is likelier, and minus infinity is a miss."""

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,51 +12,86 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data.arrays import Ints, to_matrix
-from owl2vec_spark.data.graph import OntologyGraph, same_nodes
+from owl2vec_spark.data.arrays import contiguous, to_matrix
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.estimator import embed_aside
 from owl2vec_spark.ontology import Ontology
-from owl2vec_spark.prediction.holdout import hold_out
-from owl2vec_spark.prediction.problem import NodeVectors
+from owl2vec_spark.prediction.holdout import Pairs, hold_out
+from owl2vec_spark.prediction.problem import NodeVectors, Problem
+from owl2vec_spark.prediction.steps import in_one_task
 from owl2vec_spark.prediction.tasks import TASKS
 from owl2vec_spark.progress import log
+from owl2vec_spark.runs.run import PRETRAINED, Run
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
 
 
 @contextmanager
-def same_selection(settings: Settings, graph: OntologyGraph) -> Iterator[Settings]:
-    """Settings that embed just the seeds of a graph, whatever links its ontology then lacks.
+def same_selection(flow: Flow, nodes: Dataset, settings: Settings) -> Iterator[Settings]:
+    """Settings that embed just the seeds among some nodes, whatever links the ontology then lacks.
 
     A term that loses its parent would leave its branch, and a run's list of seeds may be gone.
     """
     if not settings.only_branches and not settings.seeds:
         yield settings
         return
+    seeds = flow.collect(flow.step(_seeds, {"nodes": nodes.select("name", "seed")})["seeds"])
     with tempfile.TemporaryDirectory() as folder:
-        names = graph.nodes["name"].filter(graph.nodes["seed"])
-        seeds = pa.table({"iri": pc.binary_join_element_wise("<", names, ">", "")})
         pyarrow.csv.write_csv(seeds, path := os.path.join(folder, "seeds.csv"))
         yield settings.replace(only_branches=(), seeds=path)
 
 
+def _seeds(part: Part, nodes: pa.Table) -> dict[str, Any]:
+    # In brackets, no name is taken for a header or a comment.
+    names = pc.binary_join_element_wise("<", nodes["name"].filter(nodes["seed"]), ">", "")
+    return {"seeds": pa.table({"iri": names})}
+
+
 def reembedder(
-    ontology: Ontology, graph: OntologyGraph, settings: Settings
-) -> Callable[[Ints], NodeVectors]:
-    def vectors_without(pairs: Ints) -> NodeVectors:
-        log.info("Embedding again without %s links, to learn from them.", f"{len(pairs):,}")
-        fewer = ontology.with_table(hold_out(ontology.table, graph, pairs, TASKS[settings.task]))
-        with same_selection(settings, graph) as selecting:
-            model = embed_aside(fewer, selecting)
-        return node_vectors(graph, model.graph, model.table)
+    flow: Flow, run: Run, ontology: Ontology, nodes: Dataset, problem: Mapped, settings: Settings
+) -> Callable[[Mapped, Pairs], Mapped]:
+    """Fitting.vectors_without, for the ontology and nodes of a run. It needs no other file."""
+    settings = settings.replace(train_pairs=None, valid_pairs=None, test_pairs=None)
+    task = TASKS[settings.task]
+
+    def vectors_without(asserted: Mapped, hidden: Pairs) -> Mapped:
+        log.info("Embedding again without %s links, to learn from them.", f"{len(hidden.hashes):,}")
+        fewer = hold_out(flow, ontology.dataset(flow), nodes, asserted, hidden, task)
+        start = _pretrained_rows(run, settings) if settings.pretrained else None
+        with same_selection(flow, nodes, settings) as selecting:
+            model = embed_aside(ontology.with_triples(fewer), selecting, start, flow)
+        embeddings = {"embeddings": model.dataset("embeddings")}
+        vectors = in_one_task(flow, _by_node, embeddings, problem=problem)["vectors"]
+        flow.drop(fewer)
+        model.run.place.delete()
+        return vectors
 
     return vectors_without
 
 
-def node_vectors(graph: OntologyGraph, embedded: OntologyGraph, table: pa.Table) -> NodeVectors:
-    """The embeddings of one graph's seeds, by the nodes of another."""
-    nodes = same_nodes(embedded, graph)[np.flatnonzero(embedded.nodes["seed"])]
+def _pretrained_rows(run: Run, settings: Settings) -> pa.Table:
+    columns = ["key", "vector", "context"]
+    if (run / PRETRAINED).exists():
+        return (run / PRETRAINED).read_table(columns)
+    # The first release kept only the trained rows. Of those, an IRI's would give its links away.
+    tokens = (run / "tokens").read_table()
+    words = tokens.filter(pc.equal(tokens["type"], "word")) if settings.epochs != 0 else tokens
+    return words.select(columns)
+
+
+def _by_node(part: Part, embeddings: pa.Table, problem: Problem) -> dict[str, Any]:
+    return {"vectors": Mapped(node_vectors(problem.graph, embeddings))}
+
+
+def node_vectors(graph: OntologyGraph, embeddings: pa.Table) -> NodeVectors:
+    """Some of schemas.EMBEDDINGS, by the nodes of a graph."""
+    rows = np.array(pc.index_in(graph.nodes["name"], contiguous(embeddings["iri"])).fill_null(-1))
+    # A literal's text may be spelt like an IRI.
+    nodes = np.flatnonzero((rows >= 0) & is_entity(graph.nodes))
     matrices = []
-    for column in table.columns[3:]:
-        rows = to_matrix(column)
-        matrices.append(np.zeros((graph.nodes.num_rows, rows.shape[1]), np.float32))
-        matrices[-1][nodes[nodes >= 0]] = rows[nodes >= 0]
+    for column in embeddings.columns[3:]:
+        vectors = to_matrix(column)
+        matrices.append(np.zeros((len(rows), vectors.shape[1]), np.float32))
+        matrices[-1][nodes] = vectors[rows[nodes]]
     return NodeVectors(*matrices)

@@ -51,7 +51,7 @@ class Stages:
     def _check_place(self, inputs: Sequence[Any]) -> None:
         """Refuse anything but a new or empty folder, or a run that holds none of its own input."""
         place = self.run.place
-        if not is_draft(place):
+        if not is_draft(place) and place.parent.name != SCRATCH:
             check_not_owned(place)
         is_file = place.exists() and not place.is_folder()
         # In this order, a run that another job begins meanwhile is not taken for a stranger's.

@@ -11,7 +11,6 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.spark.session import Session, cores, master_of, resolve
@@ -106,57 +105,6 @@ def collect(frame: DataFrame, schema: pa.Schema) -> pa.Table:
     rows = frame.mapInArrow(pack, spark_schema(PACKED)).collect()
     batches = [pa.ipc.read_record_batch(pa.py_buffer(row[0]), schema) for row in rows]
     return pa.Table.from_batches(batches, schema)
-
-
-def write_blocks(frame: DataFrame, folder: Location, schema: pa.Schema, shared: bool) -> None:
-    """Write a DataFrame of large rows as Parquet that can be read a row at a time.
-
-    If the folder is not `shared` with the executors, the rows pass through the driver one by one.
-    """
-    if not shared:
-        with (
-            (folder / "part-00000.parquet").create() as sink,
-            pq.ParquetWriter(sink, schema) as out,
-        ):
-            for row in frame.toLocalIterator():
-                out.write_table(pa.Table.from_pylist([row.asDict()], schema))
-        return
-    options = {
-        "parquet.block.size": str(2**20),
-        "parquet.page.size.row.check.min": "1",
-        "parquet.page.size.row.check.max": "1",
-        "parquet.enable.dictionary": "false",
-        "parquet.statistics.truncate.length": "16",
-    }
-    # Spark commits whatever parts its driver can see, and says nothing of those on other disks.
-    doubtful = folder.uri.startswith("file:") and not is_local(frame.sparkSession)
-    if doubtful:
-        from pyspark.sql import Observation
-        from pyspark.sql import functions as sql
-
-        written = Observation()
-        frame = frame.observe(written, sql.count(sql.lit(1)).alias("rows"))
-    try:
-        frame.write.options(**options).parquet(folder.uri, mode="overwrite")
-    except Exception as error:  # py4j and Spark Connect each raise their own.
-        if not lacks_filesystem(error):
-            raise
-        raise InputError(
-            f"Spark cannot write {folder}: it has no connector for that file system."
-        ) from error
-    if not folder.parts() or (doubtful and _rows_in(folder) < written.get["rows"]):
-        raise InputError(
-            f"Spark wrote {folder} on other machines' disks, where the driver cannot read it. "
-            "On a cluster, the output must be on a file system that they share."
-        )
-
-
-def _rows_in(folder: Location) -> int:
-    rows = 0
-    for part in folder.parts():
-        with part.open() as source:
-            rows += pq.read_metadata(source).num_rows
-    return rows
 
 
 def write_frame(frame: DataFrame, folder: Location, by: str | None = None) -> None:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.storage.location import Location
@@ -22,7 +23,26 @@ _TITLE = re.compile(
 _UPPER_END = re.compile(r"tail|parent|super|object|type|target", re.IGNORECASE)
 
 
-def read_rows(place: Location, knows: Callable[[str], bool], width: int = 1) -> list[list[str]]:
+class Copy(NamedTuple):
+    """A file's content under its name, for a task that cannot open the file."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def of(cls, place: Location) -> "Copy":
+        return cls(str(place), _text(place).encode())
+
+    def read_bytes(self) -> bytes:
+        return self.content
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def read_rows(
+    place: Location | Copy, knows: Callable[[str], bool], width: int = 1
+) -> list[list[str]]:
     """The rows of a file whose first `width` cells name terms.
 
     Blank rows, `#` comments, a title and a header are passed over. A header holds usual column
@@ -94,7 +114,7 @@ def read_records(place: Location, required: tuple[str, ...]) -> list[dict[str, s
     raise InputError(f"{place} needs a header row with the columns {', '.join(required)}.")
 
 
-def _text(place: Location) -> str:
+def _text(place: Location | Copy) -> str:
     try:
         text = place.read_bytes().decode("utf-8-sig")
     except (OSError, UnicodeError) as error:

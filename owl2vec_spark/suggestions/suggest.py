@@ -16,16 +16,18 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology
-from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.ranker.boosting import Booster
 from owl2vec_spark.prediction.ranker.cache import cached
 from owl2vec_spark.prediction.ranker.features import SHORTLIST
+from owl2vec_spark.prediction.ranker.index import Index
 from owl2vec_spark.prediction.ranker.ranker import Ranker, fit_booster
+from owl2vec_spark.prediction.steps import settled
 from owl2vec_spark.prediction.tasks import TASKS, Task, candidates_of, positives
 from owl2vec_spark.prediction.vectors import node_vectors, reembedder
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import fingerprint
-from owl2vec_spark.spark.tasks import prepare
+from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.storage.lists import read_records, read_rows
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.suggestions.best_links import best_links
@@ -72,7 +74,6 @@ def suggest(
         raise InputError("This ontology has no class to suggest.")
     heads = _heads(model, [] if terms is None and new else terms)
     kinds = np.array(model.graph.nodes["kind"].take(heads))
-    prepare(model.spark, "owl2vec_spark.suggestions.best_links")
 
     parts = []
     for each in [TASKS[settings.task]] if task else TASKS.values():
@@ -133,25 +134,18 @@ def _suggestions(
     named: bool,
 ) -> pa.Table:
     is_new, task = graph is not model.graph, TASKS[settings.task]
-    problem = _problem(model, settings)
-
-    def fit() -> Booster:
-        log.info("Fitting a ranker for %s on %s links.", task.name, f"{len(problem.positives):,}")
-        return fit_booster(problem, is_new)
-
-    # The files that the settings name may be gone. The stages' keys cover what they held.
-    sources = [model.manifest["stages"][name]["key"] for name in ("project", "train")]
-    key = fingerprint(model.spark, _without_files(settings), [Settings], sources, is_new)
-    booster = cached(key, fit)
+    flow, vectors = settled(Flow(model.spark)), node_vectors(model.graph, model.table)
+    examples = candidates_of(model.graph), positives(model.graph, task), np.empty((0, 2), int)
+    problem = Problem(settings, model.graph, vectors, *examples)
+    booster = _booster(flow, model, problem, is_new)
     if is_new:
-        embeddings = entity_vectors(graph, model.read("tokens"), settings)
-        vectors = node_vectors(graph, graph, embeddings)
+        vectors = node_vectors(graph, entity_vectors(graph, model.read("tokens"), settings))
         problem = dataclasses.replace(problem, graph=graph, vectors=vectors)
-    ranker = Ranker.of(problem, booster, heads if is_new else None)
+    ranker = Ranker(Index.of(problem, heads if is_new else heads[:0]), booster)
     if ranker.booster.trees is None:
         log.warning("There are too few links to learn from, so the scores are not calibrated.")
     log.info("Ranking for %s terms.", f"{len(heads):,}")
-    best = best_links(model.spark, ranker, heads, top, named, settings.partitions)
+    best = best_links(flow, ranker, heads, top, named, settings.partitions)
     terms, tails = (
         graph.nodes.select(["name", "label"]).take(best[end]) for end in ("head", "tail")
     )
@@ -171,24 +165,23 @@ def _suggestions(
     return pa.table(columns, schema=schemas.SUGGESTIONS)
 
 
-def _problem(model: OWL2VecModel, settings: Settings) -> Problem:
-    graph, projected = model.graph, model.manifest["ontology"]["projected"]
-    ontology = Ontology(
-        model.spark, model.read("triples"), prefixes=graph.prefixes, projected=projected
-    )
-    return Problem(
-        model.spark,
-        settings,
-        graph,
-        node_vectors(graph, graph, model.table),
-        candidates_of(graph),
-        positives(graph, TASKS[settings.task]),
-        np.empty((0, 2), int),
-        reembedder(ontology, graph, _without_files(settings).replace(seeds=settings.seeds)),
-    )
+def _booster(flow: Flow, model: OWL2VecModel, problem: Problem, new_terms: bool) -> Booster:
+    settings, graph = problem.settings, problem.graph
 
+    def fit() -> Booster:
+        log.info(
+            "Fitting a ranker for %s on %s links.", settings.task, f"{len(problem.positives):,}"
+        )
+        size, projected = graph.counts["triples"], model.manifest["ontology"]["projected"]
+        triples = dataclasses.replace(model.dataset("triples"), rows=size)
+        ontology = Ontology(model.spark, triples, prefixes=graph.prefixes, projected=projected)
+        flow.size_for(size, settings.partitions)
+        mapped = flow.mapped(problem)
+        again = reembedder(flow, model.run, ontology, model.parts.nodes, mapped, settings)
+        return fit_booster(Fitting(flow, settings, mapped, again), new_terms)
 
-def _without_files(settings: Settings) -> Settings:
-    """A run must be enough by itself, and the files that its settings named may be gone."""
+    # The files that the settings name may be gone. The stages' keys cover what they held.
     files = {field.name: None for field in dataclasses.fields(settings) if field.metadata["file"]}
-    return settings.replace(**files, epochs=settings.epochs or None)
+    rest = settings.replace(**files, epochs=settings.epochs or None)
+    sources = [model.manifest["stages"][name]["key"] for name in ("project", "train")]
+    return cached(fingerprint(model.spark, rest, [Settings], sources, new_terms), fit)

@@ -15,7 +15,7 @@ import psutil
 TRAPS = {
     "walks": ("owl2vec_spark.corpus.documents", "write_block"),
     "training": ("owl2vec_spark.training.rounds", "learn"),
-    "ranking": ("owl2vec_spark.evaluation.ranking", "_rank_block"),
+    "ranking": ("owl2vec_spark.evaluation.ranking", "rank_block"),
 }
 
 

@@ -10,7 +10,7 @@ from owl2vec_spark import InputError, OWL2Vec, read_corpus
 from owl2vec_spark.cli import main
 from owl2vec_spark.config.files import read_config
 from owl2vec_spark.spark.session import LazySession
-from owl2vec_spark.spark.shipping import write_blocks
+from owl2vec_spark.spark.shipping import write_frame
 from owl2vec_spark.storage.location import Location
 from tests.cluster.runs import KITCHEN, TINY, flags, manifest, next_release, published, rows
 
@@ -96,7 +96,7 @@ def test_pyarrow_serves_a_scheme_whose_jar_spark_lacks(spark, setting, model):
     place = Location.of("mock:///corpus", spark)
     assert place.filesystem.type_name == "mock"
     with pytest.raises(InputError, match="no connector"):
-        write_blocks(spark.range(1), place, None, shared=True)
+        write_frame(spark.range(1), place)
 
 
 def test_a_config_file_is_read_through_spark(viewfs, tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 import pyarrow as pa
 import pytest
 
-from owl2vec_spark.spark import tasks
 from owl2vec_spark.spark.shipping import collect, to_dataframe
 from tests.cluster.payloads import check_large_payload
 
@@ -20,20 +19,6 @@ def test_a_table_comes_back_as_it_went(session, table):
     frame = to_dataframe(session, table)
     assert [row.asDict() for row in frame.collect()] == table.to_pylist()
     assert collect(frame, table.schema).equals(table)
-
-
-@pytest.mark.parametrize("limit", [2**20, 0], ids=["in the closure", "as rows"])
-def test_each_batch_meets_the_payload(session, monkeypatch, limit):
-    monkeypatch.setattr(tasks, "CLOSURE_BYTES", limit)
-    monkeypatch.setattr(tasks, "ROW_BYTES", 1000)
-    schema = pa.schema([("square", pa.int64())])
-
-    def look_up(squares, batch):
-        yield pa.record_batch([squares.take(batch["n"])], schema=schema)
-
-    squares = pa.array([n * n for n in range(500)])
-    frame = tasks.map_batches(session.range(500).toDF("n"), look_up, squares, schema)
-    assert collect(frame, schema)["square"].sort().to_pylist() == squares.to_pylist()
 
 
 @pytest.mark.slow

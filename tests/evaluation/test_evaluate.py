@@ -6,9 +6,9 @@ import pytest
 
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
-from owl2vec_spark.config import Settings
-from owl2vec_spark.evaluation.experiment import split_ontology
-from tests.samples import NS, PREFIXES, QUICK, iri, obo, ontology, short, terms
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.session import LazySession
+from tests.samples import PREFIXES, QUICK, iri, obo, ontology, short, terms
 
 PLAIN = QUICK | {"scorer": "cosine"}
 
@@ -35,9 +35,9 @@ def tree(tmp_path_factory):
     ],
     ids=str,
 )
-def test_a_scorer_reaches_its_floor_and_its_files_agree(spark, tree, options, least):
+def test_a_scorer_reaches_its_floor_and_its_files_agree(tree, options, least):
     run = tree.parent / "run"
-    metrics = o2v.evaluate(spark, tree, run, **QUICK | {"epochs": 30} | options)
+    metrics = o2v.evaluate(LazySession(), tree, run, **QUICK | {"epochs": 30} | options)
     assert metrics["mrr"] > least
     assert metrics["baselines"]["cosine"]["mrr"] > 0.12
     assert metrics["baselines"]["lexical"]["mrr"] == pytest.approx(0.912, abs=0.001)
@@ -58,21 +58,21 @@ def turtle(pairs):
 
 
 @pytest.mark.parametrize("strategy", ["projection", "mapping"])
-def test_the_corpus_is_that_of_the_training_ontology_read_from_a_file(spark, tmp_path, strategy):
+def test_the_corpus_is_that_of_the_training_ontology_read_from_a_file(tmp_path, strategy):
     options = PLAIN | {"graph": strategy, "walker": "wl", "reverse_edges": True, "literals": True}
     (tmp_path / "full.ttl").write_text(
         turtle((f":C{n}", f":C{p}") for n, (_, p) in terms(60).items() if p)
     )
     # The full ontology's stages are in the folder, ready to be reused by mistake.
-    full = o2v.embed(spark, tmp_path / "full.ttl", tmp_path / "run", **options)
-    o2v.evaluate(spark, tmp_path / "full.ttl", tmp_path / "run", **options)
+    full = o2v.embed(LazySession(), tmp_path / "full.ttl", tmp_path / "run", **options)
+    o2v.evaluate(LazySession(), tmp_path / "full.ttl", tmp_path / "run", **options)
     train = [
         (f"<{r['head']}>", f"<{r['tail']}>")
         for r in rows(tmp_path / "run/split")
         if r["part"] == "train"
     ]
     (tmp_path / "train.ttl").write_text(turtle(train))
-    expected = o2v.embed(spark, tmp_path / "train.ttl", tmp_path / "expected", **options)
+    expected = o2v.embed(LazySession(), tmp_path / "train.ttl", tmp_path / "expected", **options)
     for name in ("corpus", "vocabulary", "embeddings"):
         assert rows(tmp_path / "run" / name) == rows(tmp_path / "expected" / name)
     assert len(rows(tmp_path / "run/triples")) == len(rows(tmp_path / "expected/triples"))
@@ -80,9 +80,9 @@ def test_the_corpus_is_that_of_the_training_ontology_read_from_a_file(spark, tmp
 
 
 @pytest.mark.parametrize("task", ["subsumption", "membership"])
-def test_a_table_of_projected_edges_is_evaluated_as_its_ontology_is(spark, example, tmp_path, task):
-    o2v.embed(spark, example, tmp_path / "full", **QUICK)
-    o2v.evaluate(spark, tmp_path / "full/edges", tmp_path / "run", task=task, **PLAIN)
+def test_a_table_of_projected_edges_is_evaluated_as_its_ontology_is(example, tmp_path, task):
+    o2v.embed(LazySession(), example, tmp_path / "full", **QUICK)
+    o2v.evaluate(LazySession(), tmp_path / "full/edges", tmp_path / "run", task=task, **PLAIN)
     held = {(r["head"], r["tail"]) for r in rows(tmp_path / "run/split") if r["part"] != "train"}
     forward, reverse = {"subsumption": ("subClassOf", "superClassOf")}.get(task, ("type", "typeOf"))
     gone = {(h, forward, t) for h, t in held} | {(t, reverse, h) for h, t in held}
@@ -96,87 +96,25 @@ def test_a_table_of_projected_edges_is_evaluated_as_its_ontology_is(spark, examp
     assert held and gone <= before and after == before - gone
 
 
-def test_a_branch_keeps_the_terms_whose_link_to_it_is_held_out(spark, tree, tmp_path):
+def test_a_branch_keeps_the_terms_whose_link_to_it_is_held_out(tree, tmp_path):
     options = PLAIN | {"only_branches": "TT:00002"}
-    branch = o2v.embed(spark, tree, tmp_path / "full", **options).table["iri"]
-    o2v.evaluate(spark, tree, tmp_path / "run", **options)
+    branch = o2v.embed(LazySession(), tree, tmp_path / "full", **options).table["iri"]
+    o2v.evaluate(LazySession(), tree, tmp_path / "run", **options)
     model = o2v.OWL2VecModel.load(tmp_path / "run")
     assert 20 < len(branch) < 300 and model.table["iri"] == branch
     assert model.vectors.any(axis=1).all()
     assert (model.settings.only_branches, model.settings.seeds) == (("TT:00002",), None)
 
 
-def test_a_pair_that_a_union_keeps_as_an_edge_does_not_count(spark, tmp_path):
+def test_a_pair_that_a_union_keeps_as_an_edge_does_not_count(tmp_path):
     (tmp_path / "test.csv").write_text(":A,:U\n:C,:U")
     source = ontology(""":A rdfs:subClassOf :U . :C rdfs:subClassOf :U . :D rdfs:subClassOf :C .
         :U owl:equivalentClass [ owl:unionOf ( :A :B ) ] .""")
-    o2v.evaluate(spark, source, tmp_path / "run", test_pairs=tmp_path / "test.csv", **PLAIN)
+    o2v.evaluate(LazySession(), source, tmp_path / "run", test_pairs=tmp_path / "test.csv", **PLAIN)
     assert [row["rank"] is None for row in rows(tmp_path / "run/ranks")] == [True, False]
 
 
-DIAMOND = """:A rdfs:subClassOf :B, :C . :B rdfs:subClassOf :D . :E rdfs:subClassOf :D .
-:F rdfs:subClassOf :E ; owl:equivalentClass [ owl:intersectionOf ( :E :G ) ] .
-:a a :A, :E . :b a :B . :c a :G ."""
-
-
-def truth_of(tmp_path, pairs, **options):
-    (tmp_path / "test.csv").write_text(pairs)
-    return split_ontology(
-        ontology(DIAMOND), Settings.of(test_pairs=tmp_path / "test.csv", **options)
-    )[0]
-
-
-@pytest.mark.parametrize(
-    ("task", "pair", "for_paper", "for_us", "visible"),
-    [
-        ("subsumption", ":A,:B", "AD", "ABCD", False),
-        ("subsumption", ":F,:E", "DFG", "DEFG", True),
-        ("membership", ":a,:A", "BCD", "ABCDE", False),
-    ],
-)
-def test_what_is_removed_before_ranking(tmp_path, task, pair, for_paper, for_us, visible):
-    truth = truth_of(tmp_path, pair, task=task)
-    questions, still_given = truth.questions(truth.split.test)
-    removed = [
-        "".join("ABCDEFG"[c] for c in sorted(m.indices))
-        for m in (questions.removed_for_paper, questions.removed)
-    ]
-    assert (*removed, *still_given) == (for_paper, for_us, visible)
-
-
-@pytest.mark.parametrize(
-    ("task", "pair", "head", "allowed"),
-    [("subsumption", ":A,:B", "A", "EFG"), ("membership", ":a,:A", "a", "G")],
-)
-def test_a_negative_is_never_true_in_the_full_ontology(tmp_path, task, pair, head, allowed):
-    truth = truth_of(tmp_path, pair, task=task)
-    names = [short(name) for name in truth.graph.nodes["name"].to_pylist()]
-    drawn = {names[t] for seed in range(30) for h, t in truth.negatives(seed) if names[h] == head}
-    assert drawn == set(allowed)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        f"{NS}A,{NS}B\n{NS}E,{NS}D\n",
-        "\ufeffHeld out in May\r\n\r\nSub class;Super class\r\n:A; :B\r\n;\r\n:E;:D\r\n",
-        'child\tparent\tlabel\n":A"\t:B\t1\n:A\t:G\t0\n:E\t:D\t1\n:E\t:D\t1',
-        "head tail\n:A  :B\n:E :D\n",
-        "Parent ID,Child ID\n:B,:A\n:D,:E\n",
-        "Parents to test, by hand\n:A,:B\n:E,:D\n",
-        "```csv\n:A,:B\n:E,:D\n```\n",
-    ],
-)
-def test_pairs_as_people_save_them(tmp_path, content):
-    truth = truth_of(tmp_path, content)
-    assert [list(map(short, names.to_pylist())) for names in truth.named(truth.split.test)] == [
-        ["A", "E"],
-        ["B", "D"],
-    ]
-    assert (len(truth.split.train), truth.split.unusable) == (3, {})
-
-
-def test_the_references_three_files_with_an_unknown_term(spark, tree, tmp_path, caplog):
+def test_the_references_three_files_with_an_unknown_term(tree, tmp_path, caplog):
     parents = {n: parent for n, (_, parent) in terms(400).items()}
     line = "{},{}".format
     files = {
@@ -191,7 +129,9 @@ def test_the_references_three_files_with_an_unknown_term(spark, tree, tmp_path, 
     for part, lines in files.items():
         (tmp_path / f"{part}.csv").write_text("\n".join(lines))
     paths = {f"{part}_pairs": tmp_path / f"{part}.csv" for part in files}
-    metrics = o2v.evaluate(spark, tree, tmp_path / "run", **QUICK, scorer="logistic", **paths)
+    metrics = o2v.evaluate(
+        LazySession(), tree, tmp_path / "run", **QUICK, scorer="logistic", **paths
+    )
     assert metrics["pairs"] == {
         "train": 298,
         "valid": 1,
@@ -204,7 +144,7 @@ def test_the_references_three_files_with_an_unknown_term(spark, tree, tmp_path, 
     assert [row["rank"] is None for row in rows(tmp_path / "run/ranks")] == [False, True]
 
 
-def test_the_reasoner_sees_the_training_ontology_only(spark, tmp_path):
+def test_the_reasoner_sees_the_training_ontology_only(tmp_path):
     (tmp_path / "t.ttl").write_text(
         PREFIXES
         + """:r a owl:ObjectProperty . :X a owl:Class . :Y a owl:Class . :Z a owl:Class .
@@ -215,7 +155,7 @@ def test_the_reasoner_sees_the_training_ontology_only(spark, tmp_path):
     )
     (tmp_path / "test.csv").write_text(":X,:Y")
     o2v.evaluate(
-        spark,
+        LazySession(),
         tmp_path / "t.ttl",
         tmp_path / "run",
         reasoner="hermit",
@@ -226,12 +166,39 @@ def test_the_reasoner_sees_the_training_ontology_only(spark, tmp_path):
     assert "RZ subClassOf RY" in edges and not {"RX subClassOf RY", "X subClassOf Y"} & edges
 
 
-def test_a_task_with_no_pairs_points_to_the_other(spark, tree, tmp_path):
+def test_a_pair_that_the_reasoner_puts_back_does_not_count(tmp_path):
+    source = ontology(""":r a owl:ObjectProperty ; rdfs:domain :Y . :X a owl:Class . :Y a owl:Class .
+        :Z a owl:Class . :W a owl:Class . :Z rdfs:subClassOf :Y . :W rdfs:subClassOf :Y .
+        :X rdfs:subClassOf :Y, [ a owl:Restriction ; owl:onProperty :r ; owl:someValuesFrom :Z ] .""")
+    (tmp_path / "test.csv").write_text(":W,:Y\n:X,:Y")
+    options = PLAIN | {"reasoner": "hermit", "test_pairs": tmp_path / "test.csv"}
+    o2v.evaluate(LazySession(), source, tmp_path / "run", **options)
+    assert [row["rank"] is None for row in rows(tmp_path / "run/ranks")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "options", [{"scorer": "forest", "trees": 5}, {"scorer": "ranker"}], ids=str
+)
+def test_neither_spark_nor_partitions_change_a_result(spark, tree, tmp_path, options, monkeypatch):
+    def results(session, partitions):
+        run = tmp_path / str(partitions)
+        metrics = o2v.evaluate(session, tree, run, **QUICK, **options, partitions=partitions)
+        assert len(list((run / "ranks").glob("part-*"))) == partitions
+        split = sorted(tuple(row.values()) for row in rows(run / "split"))
+        return metrics | {"seconds": None}, split, rows(run / "ranks")
+
+    expected = results(LazySession(), 1)
+    # On Spark, no table of the evaluation comes to the driver.
+    monkeypatch.setattr(Flow, "collect", None)
+    assert results(spark, 2) == expected
+
+
+def test_a_task_with_no_pairs_points_to_the_other(tree, tmp_path):
     with pytest.raises(o2v.InputError, match="399 for --task subsumption"):
-        o2v.evaluate(spark, tree, tmp_path, task="membership")
+        o2v.evaluate(LazySession(), tree, tmp_path, task="membership")
 
 
-def test_the_ablation_shares_stages(spark, example, tmp_path, capsys):
+def test_the_ablation_shares_stages(example, tmp_path, capsys):
     flags = "--preset paper-helis --scorer cosine --task subsumption --vector-size 8 --epochs 1"
     main(["ablate", "-i", str(example), "-o", str(tmp_path), *flags.split()])
     results = json.loads((tmp_path / "ablation.json").read_text())

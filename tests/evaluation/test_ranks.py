@@ -2,12 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
-from owl2vec_spark.data.arrays import Ragged
 from owl2vec_spark.evaluation.metrics import summarise
-from owl2vec_spark.evaluation.ranking import Questions, rank_all, rank_of
+from owl2vec_spark.evaluation.ranking import rank_of
 from owl2vec_spark.kernels.scoring import rectified_sums
 from owl2vec_spark.prediction.scorers.examples import paired
 from owl2vec_spark.prediction.scorers.forest import Forest
@@ -29,18 +27,6 @@ def test_a_rank_is_the_mean_place_in_a_plain_sort(scores, answer, removed):
 
 def test_an_answer_off_the_shortlist_comes_last():
     assert rank_of(np.array([1, -np.inf, -np.inf, -np.inf]), 1, np.array([], int)) == [4]
-
-
-def test_a_constant_scorer_scores_at_chance(spark):
-    nothing = sparse.csr_matrix((30, 99), dtype=bool)
-    questions = Questions(
-        np.arange(30), Ragged.singletons(np.arange(30)), np.arange(30), nothing, nothing
-    )
-    constant = Forest([], np.ones((99, 1), np.float32), np.arange(99), False)
-    assert (
-        rank_all(spark, {"constant": constant}, questions, 3)["constant"].tolist()
-        == [[50, 50]] * 30
-    )
 
 
 def test_metrics_leave_out_pairs_that_do_not_count():

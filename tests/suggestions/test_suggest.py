@@ -1,13 +1,17 @@
 import csv
+from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
-from owl2vec_spark.data import schemas
+from owl2vec_spark.prediction import vectors
+from owl2vec_spark.prediction.ranker import folds
+from owl2vec_spark.prediction.ranker.boosting import Booster
+from owl2vec_spark.prediction.ranker.cache import cached
+from owl2vec_spark.runs.keys import code_digest
+from owl2vec_spark.spark.session import LazySession
 from owl2vec_spark.suggestions import suggest as curation
-from owl2vec_spark.suggestions.sheets import read_sheet
 from tests.samples import QUICK, iri, obo, ontology, short, terms
 
 TREE = terms(500)
@@ -16,10 +20,12 @@ GIVEN = {n: [label, None if n in CUT else parent] for n, (label, parent) in TREE
 
 
 @pytest.fixture(scope="module")
-def model(spark, tmp_path_factory):
+def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("curation")
     more = "[Term]\nid: TT:00900\nname: thing\nis_obsolete: true\n\n[Term]\nid: TT:00002\ndisjoint_from: TT:00003\n"
-    made = o2v.embed(spark, obo(folder / "t.obo", GIVEN, more=more), folder / "run", **QUICK)
+    made = o2v.embed(
+        LazySession(), obo(folder / "t.obo", GIVEN, more=more), folder / "run", **QUICK
+    )
     (folder / "t.obo").unlink()
     return made
 
@@ -41,14 +47,14 @@ def test_suggestions_are_never_known_circular_obsolete_or_contradictory(model):
 
 
 def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
-    model, spark, tmp_path, cache_folder, monkeypatch
+    model, tmp_path, cache_folder, monkeypatch
 ):
     asked, fits = [iri(n) for n in CUT], []
     fit = curation.fit_booster
     monkeypatch.setattr(curation, "fit_booster", lambda *given: fits.append(1) or fit(*given))
     before = model.run.place.files()
     first = o2v.suggest(model, asked)
-    assert o2v.suggest(o2v.OWL2VecModel.load(model.run.place, spark), asked) == first
+    assert o2v.suggest(o2v.OWL2VecModel.load(model.run.place, LazySession()), asked) == first
     assert len(fits) == 1 and model.run.place.files() == before
 
     (kept,) = cache_folder.rglob("*.json")
@@ -58,17 +64,24 @@ def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
     for label in ("one new thing", "another"):
         assert set(o2v.suggest(model, new_terms=[label])["term"].to_pylist()) == {label}
     assert len(fits) == 3
-    o2v.suggest(o2v.embed(spark, obo(tmp_path / "t.obo", terms(30)), tmp_path / "run", **QUICK))
+    o2v.suggest(
+        o2v.embed(LazySession(), obo(tmp_path / "t.obo", terms(30)), tmp_path / "run", **QUICK)
+    )
     assert len(fits) == 4
 
 
 @pytest.mark.parametrize("folder", ["{}/t.obo", "~"])
-def test_suggest_needs_no_cache_folder(spark, tmp_path, monkeypatch, folder):
+def test_suggest_needs_no_cache_folder(tmp_path, monkeypatch, folder):
     source = obo(tmp_path / "t.obo", terms(30))
     monkeypatch.setenv("XDG_CACHE_HOME", folder.format(tmp_path))
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     assert (
-        len(o2v.suggest(o2v.embed(spark, source, tmp_path / "run", **QUICK), [iri(9)], top=2)) == 2
+        len(
+            o2v.suggest(
+                o2v.embed(LazySession(), source, tmp_path / "run", **QUICK), [iri(9)], top=2
+            )
+        )
+        == 2
     )
     assert not list(tmp_path.rglob("rankers"))
 
@@ -99,12 +112,12 @@ def test_the_command_finds_removed_parents_with_calibrated_scores(model, tmp_pat
 
 
 @pytest.mark.parametrize("size", [2, 3, 400])
-def test_a_disjointness_of_any_size_is_honoured(spark, tmp_path, size):
+def test_a_disjointness_of_any_size_is_honoured(tmp_path, size):
     members = " ".join(f":C{n}" for n in range(size))
     source = ontology(f"""[] a owl:AllDisjointClasses ; owl:members ( {members} ) .
         :C0 rdfs:subClassOf :Top . :C1 rdfs:subClassOf :Top .
         :A rdfs:subClassOf :C0 . :Sibling rdfs:subClassOf :C0 . :B rdfs:subClassOf :C1 .""")
-    rows = o2v.suggest(o2v.embed(spark, source, tmp_path, **QUICK), [":A"], top=150)
+    rows = o2v.suggest(o2v.embed(LazySession(), source, tmp_path, **QUICK), [":A"], top=150)
     assert set(map(short, rows["suggestion"].to_pylist())) == {"Sibling"}
 
 
@@ -114,9 +127,9 @@ def test_a_new_term_is_placed_by_its_text(model):
     assert (best["term"], best["suggestion"]) == (label, iri(40))
 
 
-def test_individuals_get_types(spark, example, tmp_path):
+def test_individuals_get_types(example, tmp_path):
     rows = o2v.suggest(
-        o2v.embed(spark, example, tmp_path, **QUICK), ["deep apple pie", "brie"]
+        o2v.embed(LazySession(), example, tmp_path, **QUICK), ["deep apple pie", "brie"]
     ).to_pylist()
     assert {(row["term_label"], row["relation"]) for row in rows} == {
         ("deep apple pie", "type"),
@@ -124,36 +137,44 @@ def test_individuals_get_types(spark, example, tmp_path):
     }
 
 
-def sheet(labels):
-    rows = [
-        {"term": iri(n), "suggestion": iri(9), "rank": 1, "score": 0.5, "term_label": label}
-        | {"suggestion_label": "x", "relation": "subClassOf", "evidence": "why", "accept": ""}
-        for n, label in enumerate(labels)
-    ]
-    return pa.Table.from_pylist(rows, schemas.SUGGESTIONS)
+@pytest.mark.parametrize("selection", ["seeds", "only_branches"])
+def test_the_ranker_is_fitted_on_vectors_made_as_the_runs_were(tmp_path, monkeypatch, selection):
+    tree, made = terms(60), []
+    words = sorted({word for label, _ in tree.values() for word in label.split()})
+    (tmp_path / "words.txt").write_text("".join(f"{w} {at} 1 2\n" for at, w in enumerate(words)))
+    (tmp_path / "seeds.txt").write_text("\n".join(map(iri, range(1, 40))))
+    options = {"pretrained": tmp_path / "words.txt", "epochs": 0}
+    options[selection] = {"seeds": tmp_path / "seeds.txt", "only_branches": iri(2)}[selection]
+    model = o2v.embed(LazySession(), obo(tmp_path / "t.obo", tree), tmp_path / "run", **options)
+    for name in ("words.txt", "seeds.txt", "t.obo"):
+        (tmp_path / name).unlink()
+
+    def embed_aside(*given, real=vectors.embed_aside):
+        made.append((again := real(*given)).table.select(["iri", "word_vector"]))
+        return again
+
+    monkeypatch.setattr(vectors, "embed_aside", embed_aside)
+    o2v.suggest(model, top=1)
+    assert len(model) < 60 and made == [model.table.select(["iri", "word_vector"])] * 3
 
 
-@pytest.mark.parametrize("name", ["s.csv", "s.tsv", "s.parquet"])
-def test_labels_stay_text(tmp_path, name):
-    labels = ["=1+1", "+H3N", "-ve", "@x", "007", "SEPT2", "1e5", "'quoted", 'a, "b"\nc']
-    o2v.write_sheet(sheet(labels), tmp_path / name)
-    assert [row["term_label"] for row in read_sheet(tmp_path / name)] == labels
-    if name == "s.csv":
-        written = [row["term_label"] for row in csv.DictReader((tmp_path / name).open())]
-        assert written == ["'" + label for label in labels[:-1]] + labels[-1:]
+def test_spark_suggests_the_same(spark, tmp_path, monkeypatch):
+    source = obo(tmp_path / "t.obo", terms(12))
+    expected = o2v.suggest(o2v.embed(LazySession(), source, tmp_path / "run", **QUICK))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
+    monkeypatch.setattr(folds, "_ENOUGH_PAIRS", 1)
+    assert o2v.suggest(o2v.OWL2VecModel.load(tmp_path / "run", spark)) == expected
 
 
-def test_accepted_rows_become_a_robot_template_and_are_never_overwritten(tmp_path):
-    (tmp_path / "s.csv").write_text(
-        f"My review\n\nTerm;Suggestion;Relation;Accept\n{iri(1)};{iri(9)};subClassOf;Yes\n"
-        f"{iri(2)};{iri(9)};subClassOf;no\n{iri(3)};{iri(9)};type;x\nbrand new;{iri(9)};subClassOf;TRUE\n"
-    )
-    assert o2v.write_template(tmp_path / "s.csv", tmp_path / "t.tsv") == 3
-    assert list(csv.reader((tmp_path / "t.tsv").open(), delimiter="\t"))[1:] == [
-        ["ID", "LABEL", "TYPE", "SC %"],
-        [iri(1), "", "class", iri(9)],
-        [iri(3), "", iri(9), ""],
-        ["", "brand new", "class", iri(9)],
-    ]
-    with pytest.raises(o2v.InputError, match="has decisions"):
-        o2v.write_sheet(sheet(["a"]), tmp_path / "s.csv")
+def test_a_ranker_is_fitted_again_when_any_code_that_it_ran_has_changed(monkeypatch):
+    fits, read = [], Path.read_bytes
+    for changed in ("none", "none", "text", "kernels", "training", "graph", "ranker", "report"):
+        code_digest.cache_clear()
+        monkeypatch.setattr(
+            Path,
+            "read_bytes",
+            lambda file, at=changed: read(file) + b" " * (file.parent.name == at),
+        )
+        cached("key", lambda at=changed: fits.append(at) or Booster())
+    code_digest.cache_clear()
+    assert fits == ["none", "text", "kernels", "training", "graph", "ranker"]

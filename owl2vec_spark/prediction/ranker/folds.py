@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,16 @@ import pyarrow.compute as pc
 from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.arrays import Floats, Ints, contiguous, offsets
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.prediction.holdout import links_without
-from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.holdout import Pairs, links_without
+from owl2vec_spark.prediction.problem import Fitting, NodeVectors, Problem
 from owl2vec_spark.prediction.ranker.features import shortlists
 from owl2vec_spark.prediction.ranker.index import Index
 from owl2vec_spark.prediction.ranker.matrices import Sparse, at
 from owl2vec_spark.prediction.ranker.structure import Structure
+from owl2vec_spark.prediction.ranker.texts import Texts
+from owl2vec_spark.prediction.steps import in_one_task
 from owl2vec_spark.prediction.tasks import Task
-from owl2vec_spark.spark.shipping import collect
-from owl2vec_spark.spark.tasks import distribute
+from owl2vec_spark.spark.datasets import Dataset, Mapped, Part, Routed
 
 # A fold hides a tenth of the links, so that what is left looks like the ontology in use. The
 # folds that share one embedding hide theirs from it all at once.
@@ -32,10 +33,9 @@ _SET_ASIDE = 10
 _MOST_INTACT = 600
 # The best-nominated candidates are the hard negatives. Of the rest, one in this many is kept.
 _HARD, _EASY = 30, 4
-# The features are a gigabyte for GO, and mostly zeros. They cross the JVM compressed, by column.
+# The features are a gigabyte for GO, and mostly zeros. They travel compressed, by column.
 _ROWS = pa.schema(
     {
-        "item": pa.int32(),
         "names": pa.list_(pa.string()),
         "pairs": pa.int64(),
         "columns": pa.binary(),
@@ -60,23 +60,29 @@ class TrainingSet(NamedTuple):
 
 
 class Fold(NamedTuple):
-    index: Index
     hidden: Ints  # pairs
+    new: Ints  # the nodes that keep only their text
     heads: Ints
     uses: Ints  # of each head
 
 
-def training_set(problem: Problem, new_terms: bool) -> TrainingSet:
-    """With `new_terms`, whole leaves are hidden but for their label and definition."""
-    settings, size = problem.settings, problem.graph.nodes.num_rows
-    truth = Structure(problem.graph.links, size, problem.task).known
-    tables = [_ROWS.empty_table()]
-    for folds in _embedded_folds(problem, new_terms):
-        frame = distribute(
-            problem.spark, _fold_examples, (folds, truth), len(folds), _ROWS, settings.partitions
+def make_examples(fitting: Fitting, new_terms: bool) -> Dataset:
+    """The rows for `training_set`. With `new_terms`, leaves are hidden but for their text."""
+    flow, settings, problem, vectors_without = fitting
+    drawn = in_one_task(flow, _draw, problem=problem, new_terms=new_terms)
+    examples = Dataset(_ROWS)
+    for folds, hidden in drawn["rounds"]:
+        vectors = (
+            vectors_without(drawn["asserted"], hidden) if "vector" in settings.features else None
         )
-        tables.append(collect(frame, _ROWS).sort_by("item"))
-    blocks = pa.concat_tables(tables)
+        given = {"problem": problem, "shared": drawn["shared"], "vectors": vectors, "folds": folds}
+        examples += flow.step(_examples, parts=range(len(folds)), through_files=True, **given)[
+            "rows"
+        ]
+    return examples
+
+
+def training_set(blocks: pa.Table) -> TrainingSet:
     names = blocks["names"][0].as_py() if len(blocks) else []
     bounds = offsets(np.array(blocks["pairs"]))
     rows = np.empty((bounds[-1], len(names) + 2), np.float32)
@@ -88,7 +94,20 @@ def training_set(problem: Problem, new_terms: bool) -> TrainingSet:
     return TrainingSet(names, rows[:, :-2], is_answer, np.diff(starts, append=len(rows)), uses)
 
 
-def _embedded_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
+def _draw(part: Part, problem: Problem, new_terms: bool) -> dict[str, Any]:
+    """The folds, whose size is bounded, and what they share: the right answers and the texts."""
+    graph, task = problem.graph, problem.task
+    rounds = [
+        (folds, Pairs.of(graph, np.concatenate([fold.hidden for fold in folds])))
+        for folds in draw_folds(problem, new_terms)
+    ]
+    known = Structure(graph.links, len(graph.nodes), task).known
+    shared = Mapped((known, None if new_terms else Texts.of(graph)))
+    return {"rounds": rounds, "asserted": Mapped(Pairs.asserted(graph, task)), "shared": shared}
+
+
+def draw_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
+    """The folds that share each embedding."""
     graph, settings, pairs = problem.graph, problem.settings, problem.positives
     random = np.random.default_rng([settings.seed, 3])
     if new_terms:
@@ -105,27 +124,16 @@ def _embedded_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
             return
         if not parts:
             continue
-        hidden = np.concatenate(parts)
-        used += len(hidden)
-        vectors = (
-            problem.vectors_without(hidden) if "vector" in settings.features else problem.vectors
-        )
-        folds: list[Fold] = []
+        used += sum(map(len, parts))
+        folds = []
         for part in parts:
             new = np.unique(part[:, 0]) if new_terms else part[:0, 0]
-            seen = fold_graph(graph, part, new, problem.task)
-            index = Index.of(
-                seen, problem.task, vectors, problem.candidates, settings.features, new
-            )
-            if folds and not new_terms:
-                shared = folds[0].index
-                index = dataclasses.replace(index, texts=shared.texts, vectors=shared.vectors)
             lacking = random.permutation(np.unique(part[:, 0]))
             others = random.permutation(np.setdiff1d(pairs[:, 0], lacking))
             intact = others[: 0 if new_terms else min(len(lacking), _MOST_INTACT)]
             uses = np.repeat([Use.TRAINING, Use.INTACT], [len(lacking), len(intact)])
             uses[: len(lacking) : _SET_ASIDE] = Use.VALIDATION
-            folds.append(Fold(index, part, np.concatenate([lacking, intact]), uses))
+            folds.append(Fold(part, new, np.concatenate([lacking, intact]), uses))
         yield folds
 
 
@@ -135,7 +143,6 @@ def fold_graph(graph: OntologyGraph, pairs: Ints, new: Ints, task: Task) -> Onto
     links = links.filter(~np.isin(hierarchy.ends(links), new).any(axis=1))
     seen = dataclasses.replace(graph, links=links)
     if not len(new):
-        seen.lexicons.update(graph.lexicons)
         return seen
     # Every fourth new term has no definition either, as a user may give none.
     nodes, is_definition = (
@@ -146,14 +153,19 @@ def fold_graph(graph: OntologyGraph, pairs: Ints, new: Ints, task: Task) -> Onto
     return dataclasses.replace(seen, annotations=graph.annotations.filter(kept))
 
 
-def _fold_examples(payload: tuple[list[Fold], Sparse], item: int) -> Iterator[pa.RecordBatch]:
+def _examples(
+    part: Part,
+    problem: Problem,
+    shared: tuple[Sparse, Texts | None],
+    vectors: NodeVectors | None,
+    folds: list[Fold],
+) -> dict[str, Any]:
     """Rows of features, then whether the pair is an answer, then the use of a list that begins."""
-    folds, truth = payload
-    index, hidden, heads, uses = folds[item]
-    use_of = np.zeros(index.structure.size, int)
+    (hidden, new, heads, uses), (truth, texts) = folds[part.number], shared
+    graph = fold_graph(problem.graph, hidden, new, problem.task)
+    seen = dataclasses.replace(problem, graph=graph, vectors=vectors or problem.vectors)
+    index, use_of, rows = Index.of(seen, new, texts), np.zeros(len(graph.nodes), int), []
     use_of[heads] = uses
-    # A copy, so that the tables cached for this fold are freed with it.
-    index = dataclasses.replace(index, structure=dataclasses.replace(index.structure))
     for owners, tails, features in shortlists(index, np.sort(heads)):
         is_answer = np.isin(owners << 32 | tails, hierarchy.keys(hidden))
         # A shortlist is in the order of nomination.
@@ -164,4 +176,5 @@ def _fold_examples(payload: tuple[list[Fold], Sparse], item: int) -> Iterator[pa
         begins = use_of[owners[kept]] * (np.diff(owners[kept], prepend=-1) > 0)
         columns = [*(column[kept] for column in features.values()), is_answer[kept], begins]
         packed = pa.compress(np.array(columns, np.float32).ravel().data, "zstd", asbytes=True)
-        yield pa.record_batch([[item], [list(features)], [len(kept)], [packed]], schema=_ROWS)
+        rows.append({"names": list(features), "pairs": len(kept), "columns": packed})
+    return {"rows": Routed(pa.Table.from_pylist(rows, _ROWS), 0, 1)}

@@ -8,13 +8,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from owl2vec_spark.data.arrays import Floats, Ints, contiguous, unit_rows
-from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.kernels.retrieval import difference_counts
-from owl2vec_spark.prediction.problem import NodeVectors
+from owl2vec_spark.prediction.problem import Problem
 from owl2vec_spark.prediction.ranker.matrices import Sparse, binary, top, transposed
 from owl2vec_spark.prediction.ranker.structure import Structure
 from owl2vec_spark.prediction.ranker.texts import Texts
-from owl2vec_spark.prediction.tasks import Task
 from owl2vec_spark.text.weighting import centred, normalised
 
 _ID_NEIGHBOURS = 8
@@ -33,22 +31,16 @@ class Index:
     groups: tuple[str, ...]  # the `features` setting
 
     @classmethod
-    def of(
-        cls,
-        graph: OntologyGraph,
-        task: Task,
-        vectors: NodeVectors,
-        candidates: Ints,
-        groups: tuple[str, ...],
-        new: Ints,
-    ) -> "Index":
-        size = graph.nodes.num_rows
+    def of(cls, problem: Problem, new: Ints, texts: Texts | None = None) -> "Index":
+        """`new` are nodes known by their text alone. `texts` are the graph's, if at hand."""
+        graph, vectors, groups = problem.graph, problem.vectors, problem.settings.features
+        size, candidates = graph.nodes.num_rows, problem.candidates
         is_new, is_candidate = (np.isin(np.arange(size), nodes) for nodes in (new, candidates))
         stems = pc.replace_substring_regex(graph.nodes["name"], r"\d+$", "").dictionary_encode()
         spaces = {"words": vectors.word, "iris": vectors.iri * ~is_new[:, None]}
         return cls(
-            Texts.of(graph),
-            Structure(graph.links, size, task),
+            texts or Texts.of(graph),
+            Structure(graph.links, size, problem.task),
             {name: centred(matrix) for name, matrix in spaces.items() if "vector" in groups},
             is_candidate & ~is_new,
             is_new,

@@ -2,43 +2,44 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from owl2vec_spark.data.arrays import Floats, Ints
-from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.ranker.boosting import Booster
 from owl2vec_spark.prediction.ranker.features import Shortlists, shortlists
-from owl2vec_spark.prediction.ranker.folds import training_set
+from owl2vec_spark.prediction.ranker.folds import make_examples, training_set
 from owl2vec_spark.prediction.ranker.index import Index
+from owl2vec_spark.prediction.steps import in_one_task
+from owl2vec_spark.spark.datasets import Mapped, Part
 
 
-def fit_booster(problem: Problem, new_terms: bool = False) -> Booster:
+def fit_booster(fitting: Fitting, new_terms: bool = False) -> Booster:
     """With `new_terms`, it learns to place terms from their text alone."""
-    return Booster.fit(training_set(problem, new_terms), problem.settings.seed)
+    examples = {"examples": make_examples(fitting, new_terms)}
+    return in_one_task(fitting.flow, _boost, examples, seed=fitting.settings.seed)["booster"]
+
+
+def _boost(part: Part, examples: pa.Table, seed: int) -> dict[str, Any]:
+    return {"booster": Booster.fit(training_set(examples), seed)}
+
+
+def fit_ranker(fitting: Fitting) -> Mapped:
+    booster = fit_booster(fitting)
+    return in_one_task(fitting.flow, _ranker, problem=fitting.problem, booster=booster)["ranker"]
+
+
+def _ranker(part: Part, problem: Problem, booster: Booster) -> dict[str, Any]:
+    return {"ranker": Mapped(Ranker(Index.of(problem, np.empty(0, int)), booster))}
 
 
 @dataclass(frozen=True)
 class Ranker:
     index: Index
     booster: Booster
-
-    @classmethod
-    def fit(cls, problem: Problem) -> "Ranker":
-        return cls.of(problem, fit_booster(problem))
-
-    @classmethod
-    def of(cls, problem: Problem, booster: Booster, new: Ints | None = None) -> "Ranker":
-        """`new` are nodes known by their text alone."""
-        index = Index.of(
-            problem.graph,
-            problem.task,
-            problem.vectors,
-            problem.candidates,
-            problem.settings.features,
-            np.empty(0, int) if new is None else new,
-        )
-        return cls(index, booster)
 
     def scored(self, heads: Ints) -> Iterator[tuple[Shortlists, Floats]]:
         for lists in shortlists(self.index, heads):

@@ -1,10 +1,8 @@
-"""The paper's random forest: grown in Spark tasks, and applied to all pairs at once."""
+"""The paper's random forest: grown in many tasks, and applied to all pairs at once."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +11,10 @@ from numpy.typing import NDArray
 from owl2vec_spark.data.arrays import Floats, Ints
 from owl2vec_spark.kernels.scoring import add_tree
 from owl2vec_spark.kernels.trees import grow
-from owl2vec_spark.prediction.problem import Problem
+from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.examples import labelled_pairs, paired
-from owl2vec_spark.spark.shipping import collect
-from owl2vec_spark.spark.tasks import distribute
+from owl2vec_spark.prediction.steps import in_one_task, in_shares
+from owl2vec_spark.spark.datasets import Mapped, Part, Routed
 
 # A leaf's share of positives is counted in these parts, which every number up to 16 divides.
 # Sums of whole numbers tie exactly where the shares do, in any order.
@@ -63,7 +61,7 @@ class Grower:
         return Tree.of(features, sides.mean(axis=0, dtype=float), children, positives / weights)
 
 
-_TREES = pa.schema([("number", pa.int32()), *((name, pa.binary()) for name in Tree._fields)])
+_TREES = pa.schema(dict.fromkeys(Tree._fields, pa.large_binary()))
 
 
 @dataclass(frozen=True)
@@ -72,24 +70,6 @@ class Forest:
     vectors: Floats
     candidates: Ints
     subtract: bool
-
-    @classmethod
-    def fit(cls, problem: Problem) -> "Forest":
-        settings, vectors = problem.settings, problem.vectors.vector
-        examples = _Examples(vectors, *labelled_pairs(problem), settings.pairing, settings.seed)
-        frame = distribute(
-            problem.spark, _grow, examples, settings.trees, _TREES, settings.partitions
-        )
-        trees = [
-            Tree(
-                np.frombuffer(row["features"], "i4"),
-                np.frombuffer(row["thresholds"], "f4"),
-                np.frombuffer(row["children"], "i4").reshape(-1, 2),
-                np.frombuffer(row["votes"], "i4"),
-            )
-            for row in collect(frame, _TREES).sort_by("number").to_pylist()
-        ]
-        return cls(trees, vectors, problem.candidates, settings.pairing == "subtract")
 
     def scores(self, heads: Ints) -> np.ndarray:
         candidates = np.ascontiguousarray(self.vectors[self.candidates].T)
@@ -102,20 +82,32 @@ class Forest:
         return scores
 
 
-@dataclass
-class _Examples:
-    vectors: Floats
-    pairs: Ints
-    labels: Ints
-    pairing: str
-    seed: int
-
-    @cached_property
-    def grower(self) -> Grower:
-        """Made once in each task, since it is many times the size of the vectors."""
-        return Grower(paired(self.vectors, self.pairs, self.pairing), self.labels)
+def fit_forest(fitting: Fitting) -> Mapped:
+    flow, settings, problem, _ = fitting
+    shares = min(settings.trees, settings.partitions or flow.slots)
+    trees = in_shares(flow, _grow, shares, problem=problem)
+    return in_one_task(flow, _forest, trees, problem=problem)["forest"]
 
 
-def _grow(examples: _Examples, number: int) -> Iterator[pa.RecordBatch]:
-    tree = examples.grower.tree(np.random.default_rng([examples.seed, number]))
-    yield pa.record_batch([[number], *([part.tobytes()] for part in tree)], schema=_TREES)
+def _grow(part: Part, shares: int, problem: Problem) -> dict[str, Any]:
+    """Each task sorts the examples for itself, since they are many times the vectors' size."""
+    (pairs, labels), settings = labelled_pairs(problem), problem.settings
+    grower, rows = Grower(paired(problem.vectors.vector, pairs, settings.pairing), labels), []
+    for number in range(part.number, settings.trees, shares):
+        tree = grower.tree(np.random.default_rng([settings.seed, number]))
+        rows.append({name: array.tobytes() for name, array in tree._asdict().items()})
+    return {"trees": Routed(pa.Table.from_pylist(rows, _TREES), 0, 1)}
+
+
+def _forest(part: Part, trees: pa.Table, problem: Problem) -> dict[str, Any]:
+    grown = [
+        Tree(
+            np.frombuffer(row["features"], "i4"),
+            np.frombuffer(row["thresholds"], "f4"),
+            np.frombuffer(row["children"], "i4").reshape(-1, 2),
+            np.frombuffer(row["votes"], "i4"),
+        )
+        for row in trees.to_pylist()
+    ]
+    subtract = problem.settings.pairing == "subtract"
+    return {"forest": Mapped(Forest(grown, problem.vectors.vector, problem.candidates, subtract))}
