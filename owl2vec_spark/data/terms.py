@@ -1,7 +1,7 @@
 """Finding an entity by IRI, CURIE, alternative id, label or exact synonym."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.data.namespaces import contract, expand, local_name, namespace_name
+from owl2vec_spark.data.namespaces import (
+    OBO_IN_OWL,
+    SKOS,
+    contract,
+    expand,
+    local_name,
+    namespace_name,
+)
 from owl2vec_spark.data.spelling import are_opposites, near_matches
 from owl2vec_spark.errors import InputError, UnknownTermError
 
 ENTITY_KINDS = ("class", "individual")
 _MOST_LISTED = 10
+_EXACT = [OBO_IN_OWL + "hasExactSynonym", SKOS + "altLabel"]
 
 
 def is_entity(nodes: pa.Table) -> np.ndarray:
@@ -25,7 +33,9 @@ def is_entity(nodes: pa.Table) -> np.ndarray:
 class TermIndex:
     """The classes and individuals of an ontology, under every name that people use for them."""
 
-    def __init__(self, graph: OntologyGraph) -> None:
+    def __init__(self, graph: OntologyGraph, triples: Callable[[], pa.Table] | None = None) -> None:
+        """`triples` tell which synonyms are exact, in a run whose graph does not."""
+        self._triples = triples
         self._graph, self._nodes, self._prefixes = graph, graph.nodes, graph.prefixes
         ids = np.flatnonzero(is_entity(graph.nodes))
         self._ids = dict(zip(graph.nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))
@@ -86,8 +96,10 @@ class TermIndex:
         for iri in (term, expand(term, self._prefixes)):
             yield [self._ids[iri]] if iri in self._ids else self._by_alias.get(iri, [])
         same = self._by_label.get(_folded(term), []) if labels else []
-        if same and all(self._retired[self._successor(node)] for node in same):
-            # An obsolete term's label often lives on as another term's synonym.
+        # An obsolete term's label often lives on as another term's label or synonym.
+        if live := [node for node in same if not self._retired[node]]:
+            same = live
+        elif same and all(self._retired[self._successor(node)] for node in same):
             same = self._by_synonym.get(_folded(term), same)
         yield [node for node in same if self._nodes["label"][node].as_py() == term] or same
         key = _as_id(term)
@@ -139,9 +151,15 @@ class TermIndex:
 
     @cached_property
     def _by_synonym(self) -> dict[str, list[int]]:
-        """Exact synonyms. A run of the first format does not say which those are."""
+        """Exact synonyms only."""
         rows = self._graph.annotations
-        return self._synonyms(rows.filter(rows["exact"])) if "exact" in rows.column_names else {}
+        if "exact" in rows.column_names and not rows["exact"].null_count:
+            return self._synonyms(rows.filter(rows["exact"]))
+        if self._triples is None:
+            return {}
+        rows = self._triples().filter(pc.field("predicate").isin(_EXACT))
+        pairs = zip(rows["subject"].to_pylist(), rows["object"].to_pylist(), strict=True)
+        return _grouped((_folded(text), self._ids[iri]) for iri, text in pairs if iri in self._ids)
 
     def _synonyms(self, annotations: pa.Table) -> dict[str, list[int]]:
         rows = annotations.filter(pc.equal(annotations["role"], "synonym"))

@@ -145,7 +145,7 @@ class OWL2VecModel:
 
     @cached_property
     def terms(self) -> TermIndex:
-        return TermIndex(self.graph)
+        return TermIndex(self.graph, lambda: self.read("triples"))
 
     @cached_property
     def _names(self) -> pa.Table:

@@ -62,7 +62,13 @@ def read_rows(
 
     # The separator is the one under which most rows name terms. Labels may hold any of them, so
     # whole lines get the first try.
-    rows = max((_split(text, separator) for separator in "\0\t,;| "), key=fit)
+    splits = [_split(text, separator) for separator in "\0\t,;| "]
+    if width == 1:  # The first word of a misspelt label may be another term.
+        splits[-1] = [
+            row if _IDENTIFIER.fullmatch(row[0]) else [" ".join(row)] for row in splits[-1]
+        ]
+        splits += [rows for separator in "\t,;" if (rows := _named_column(text, separator))]
+    rows = max(splits, key=fit)
     first = next((at for at, row in enumerate(rows) if readable(row)), len(rows))
     if first + 1 < len(rows) and _is_header(rows[first]) and _IDENTIFIER.fullmatch(rows[-1][0]):
         first += 1  # An ontology may have a term called "name" or "identifier".
@@ -86,6 +92,16 @@ def read_rows(
     if short := next((row for row in rows if len(row) < width), None):
         raise InputError(f"{place}: the row {short} should hold {width} terms.")
     return rows
+
+
+def _named_column(text: str, separator: str) -> list[list[str]]:
+    """The column that a header calls `term`, `iri`, `curie` or `id`, where it is not the first."""
+    rows = _cells(text, separator)
+    for at, row in enumerate(rows[:20]):
+        named = [n for n, cell in enumerate(row) if cell.lower() in ("term", "iri", "curie", "id")]
+        if named and named[0]:
+            return [cell for row in rows[at + 1 :] if any(cell := row[named[0] : named[0] + 1])]
+    return []
 
 
 def _is_header(row: list[str]) -> bool:

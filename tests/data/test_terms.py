@@ -12,6 +12,7 @@ GARDEN = """
     oio:hasBroadSynonym "nightshade" ; rdfs:subClassOf [ owl:onProperty :in ; owl:someValuesFrom :bed ] .
 :plum a owl:Class ; rdfs:label "plum" ; skos:altLabel "purple one", "eggplant", "gage" .
 :old a owl:Class ; rdfs:label "gage" ; owl:deprecated true .
+:was a owl:Class ; rdfs:label "plum" ; owl:deprecated true ; obo:IAO_0100001 :egg .
 :bed a owl:Class . :in a owl:ObjectProperty ; rdfs:label "grows in" .
 :up a owl:Class ; rdfs:label "positive regulation of growth" .
 :sweet a owl:Class ; rdfs:label "hyperglycemia" . :big a owl:Class ; rdfs:label "non-small cell" .
@@ -32,6 +33,7 @@ def graph():
     [
         ("aubergine", "#egg"),
         ("eggplant", "#egg"),
+        ("plum", "#plum"),
         ("gage", "#plum"),
         ("EFO:0900001", "EFO_0900001"),
         ("ma:0000001", "MA_0000001"),
@@ -71,10 +73,11 @@ def test_the_opposite_term_is_no_near_match(graph, term):
     assert str(TermIndex(graph).unknown([term])) == f"Unknown term {term!r}."
 
 
-def test_a_run_that_does_not_mark_exact_synonyms_offers_them(graph):
-    index = TermIndex(replace(graph, annotations=graph.annotations.drop(["exact"])))
-    with pytest.raises(InputError, match=r"synonym.* of :egg"):
-        index.resolve("aubergine")
+def test_a_run_that_does_not_mark_exact_synonyms_has_them_in_its_triples(graph):
+    older = replace(graph, annotations=graph.annotations.drop(["exact"]))
+    index = TermIndex(older, lambda: samples.ontology(GARDEN).table)
+    assert index.describe(index.resolve("aubergine")) == ":egg (eggplant)"
+    assert index.find("nightshade") is None
 
 
 @pytest.mark.parametrize(

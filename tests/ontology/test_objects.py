@@ -70,7 +70,7 @@ def test_a_plain_name_among_ids_changes_no_other_row(read, write, short):
 def test_kgx(read, write, short):
     write(
         "k/nodes.tsv",
-        "id\tcategory\tname\tsynonym\nT:1\tbiolink:Food\tpie\ttart|flan\nT:2\tbiolink:Food\n",
+        "id\tcategory\tname\tsynonym\nT:1\tbiolink:Food\tpie\ttart|flan\nT:2\tbiolink:Food\n# a remark\n",
     )
     edges = "e1\tT:1\tbiolink:subclass_of\tT:2\ne2\tT:2\tbiolink:causes\tT:1\tTrue\n"
     path = write("k/edges.tsv", "id\tsubject\tpredicate\tobject\tnegated\n" + edges)

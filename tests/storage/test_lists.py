@@ -17,6 +17,8 @@ KNOWN = {"T:1", "T:2", "T:3", "blue glow", "red, dim glow", "name"}
         ("term,parent\nT:1,T:2\n", ["T:1"]),
         ("blu glow\nT:2\n", ["blu glow", "T:2"]),
         ("term\nblu glow\nT:2\n", ["blu glow", "T:2"]),
+        ("name glw\nblue glow\nname\n", ["name glw", "blue glow", "name"]),
+        ("note,term\nx,T:1\n,T:2\n", ["T:1", "T:2"]),
         ("My terms\n\nT:2\n", ["T:2"]),
         ("Glowing things\nid\nT:2\n", ["T:2"]),
         ("name\nT:2\n", ["T:2"]),

@@ -75,8 +75,9 @@ def _rows(lines: Iterator[str], separator: str, names: list[str], above: int) ->
             if len(row) != width:
                 if any(cell.strip() for cell in row[width:]):
                     raise Unreadable(f"line {line} has {len(row)} cells, where others have {width}")
-                row = (row + [""] * width)[:width]
-            if row != names:  # Files that were joined end to end repeat the header.
+                is_remark = len(row) == 1 and row[0].startswith(("#", "```"))
+                row = names if is_remark else (row + [""] * width)[:width]
+            if row != names:  # Files that were joined end to end also repeat the header.
                 yield line, row
             line = after
     except csv.Error as error:
