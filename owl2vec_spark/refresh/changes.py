@@ -46,8 +46,7 @@ class Changes:
 def compare(flow: Flow, old: GraphParts, published: Dataset, new: GraphParts) -> Changes:
     """`published` are the last version's embeddings.
 
-    `old` is its graph as today's code makes it, which may have other entities than those. So the
-    gates and the share of changes tell what the ontology's authors did, and not what we did.
+    `old` is its graph, as stored or as today's code makes it. The latter may have other entities.
     """
     inputs = {"published": published.select("iri", "label", "vector")}
     for age, graph in (("old", old), ("new", new)):

@@ -1,5 +1,6 @@
 """Scheduled refreshes: publish a new version of a store, in the vector space of the last."""
 
+import dataclasses
 import datetime
 import uuid
 from collections.abc import Callable
@@ -143,13 +144,16 @@ class _Job:
 
         if outcome := _already_there(self._store, self._settings, is_same):
             return outcome
-        old = self._graph_of(last)
+        old, self._changes = self._graph_of(last), compare(self._flow, last.parts, published, new)
         # After an upgrade, the same input is worth a version only if some term is read otherwise.
         is_old = old.digest == new.digest and has_inputs_of(last.run)
-        may_stay = is_old and not self._settings.full_retrain
-        if may_stay and not compare(self._flow, last.parts, published, new).counts["changed"]:
+        if is_old and not self._changes.counts["changed"] and not self._settings.full_retrain:
             return Refresh.unchanged(last.run.place.name, last.manifest)
-        self._changes = compare(self._flow, old, published, new)
+        if old is not last.parts:
+            # The table tells all that changed. The gates and the share count what the authors did.
+            authored = compare(self._flow, old, published, new)
+            judged = {name: getattr(authored, name) for name in ("vanished", "dangling", "counts")}
+            self._changes = dataclasses.replace(self._changes, **judged)
         self._gate(gates.check_release(self._flow, self._changes, old.prefixes | new.prefixes))
         return None
 
