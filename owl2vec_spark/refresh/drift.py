@@ -31,7 +31,8 @@ def write_changes(
     inputs["embeddings"] = embeddings.select("iri", "vector")
     means = None if mean is None else (changes.old_mean, mean)
     out = flow.step(_changes, inputs, into={"changes": folder}, through_files=True, means=means)
-    kinds, drifts = (sum(out[name], Counter()) for name in ("kinds", "drifts"))
+    kinds: Counter[str] = sum(out["kinds"], Counter())
+    drifts: Counter[float] = sum(out["drifts"], Counter())
     return {
         "changes": {kind: kinds[kind] for kind in _KINDS if kinds[kind]},
         "median_drift": _median(drifts) if drifts else None,

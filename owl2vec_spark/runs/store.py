@@ -76,7 +76,11 @@ class Store:
         return {it.name for it in (self.place / folder).children() if _NAME.fullmatch(it.name)}
 
     def _is_whole(self, name: str) -> bool:
-        return (self.place / "versions" / name / MANIFEST).size() > 0
+        """Only a manifest that is missing or cut short shows that a version is not."""
+        try:
+            return bool((self.place / "versions" / name / MANIFEST).read_json())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return False
 
     def _mark(self, folder: str, name: str) -> None:
         (self.place / folder / name).write_bytes(f"{name}\n".encode())
@@ -189,7 +193,7 @@ class Store:
                 "Give a new or empty folder."
             )
         with removing_new_folders(place), ExitStack() as held:
-            held.callback(lambda: self.exists() or remove_if_empty(locks))
+            held.callback(lambda: None if self.exists() else remove_if_empty(locks))
             self._lock = held.enter_context(Lock(place, "locks/", wait))
             if not (place / _MARK).size():
                 held.callback(self._remove_if_unused)
