@@ -1,5 +1,8 @@
 """An ontology's graph as integer tables."""
 
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.arrays import Ints, contiguous, digest
+from owl2vec_spark.data.arrays import Ints, Ragged, contiguous, hash_rows
 
 GRAPH_TABLES = ("nodes", "edges", "axioms", "annotations", "links", "aliases")
 
@@ -31,17 +34,42 @@ class OntologyGraph:
 
     def named_edges(self) -> pa.Table:
         """The edges with names in place of ids (schemas.EDGES)."""
-        names = contiguous(self.nodes["name"])
-        # In batches, since one array of strings ends at 2 GB.
-        batches = (
-            pa.record_batch([names.take(ids) for ids in batch.columns], schema=schemas.EDGES)
-            for batch in self.edges.to_batches(2**18)
-        )
-        return pa.Table.from_batches(batches, schemas.EDGES)
+        return with_names(self.edges, contiguous(self.nodes["name"]))
 
     @cached_property
     def digest(self) -> str:
-        return digest(getattr(self, name) for name in GRAPH_TABLES)
+        return digest_of(checksums({name: getattr(self, name) for name in GRAPH_TABLES}))
+
+
+def with_names(edges: pa.Table, names: pa.Array) -> pa.Table:
+    # In batches, since one array of strings ends at 2 GB.
+    batches = (
+        pa.record_batch([names.take(ids) for ids in batch.columns], schema=schemas.EDGES)
+        for batch in edges.to_batches(2**18)
+    )
+    return pa.Table.from_batches(batches, schemas.EDGES)
+
+
+def checksums(tables: Mapping[str, pa.Table], first_node: int = 0) -> Counter[str]:
+    """For some of a graph's tables, the sum of their rows' hashes. Those of parts add up."""
+    from owl2vec_spark.kernels.streams import hash_runs
+
+    sums: Counter[str] = Counter()
+    for name, table in tables.items():
+        if name == "nodes":
+            table = table.append_column("id", pa.array(first_node + np.arange(len(table))))
+        elif name == "axioms":
+            table = pa.table(
+                {"hash": hash_runs(*Ragged.from_arrow(table["tokens"])).view(np.int64)}
+            )
+        columns = [c.cast(pa.int8()) if c.type == pa.bool_() else c for c in table.columns]
+        sums[name] = int(hash_rows(pa.table(columns, table.column_names)).sum())
+    return sums
+
+
+def digest_of(sums: Mapping[str, int]) -> str:
+    totals = [sums.get(name, 0) % 2**64 for name in GRAPH_TABLES]
+    return hashlib.sha256(str(totals).encode()).hexdigest()
 
 
 def same_nodes(graph: OntologyGraph, other: OntologyGraph) -> Ints:

@@ -61,6 +61,10 @@ class TermIndex:
     def knows(self, term: str) -> bool:
         return any(self._matches(term.strip(), labels=True))
 
+    def candidates(self, term: str) -> list[int]:
+        """The nodes of every reading of a term."""
+        return [node for nodes in self._matches(term.strip(), labels=True) for node in nodes]
+
     def resolve_all(self, terms: list[str], source: object) -> list[int]:
         """The distinct nodes that terms from a file name, or an error that lists the unknown."""
         found = {term: self.find(term) for term in terms}

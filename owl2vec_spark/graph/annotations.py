@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.config import Settings
+from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import contiguous
 from owl2vec_spark.data.namespaces import (
     DCTERMS,
     OBO,
@@ -16,174 +18,136 @@ from owl2vec_spark.data.namespaces import (
     OWL,
     RDF,
     RDFS,
-    SUBCLASS_OF,
-    TYPE,
     XSD,
     contract,
     expand,
 )
-from owl2vec_spark.graph.expressions import LITERAL, Triple, is_named
+from owl2vec_spark.graph.expressions import LITERAL
 from owl2vec_spark.graph.limits import capped_pairs
-from owl2vec_spark.graph.roles import Roles
-from owl2vec_spark.graph.statements import Statements
-from owl2vec_spark.graph.vocabulary import (
-    ANNOTATION_CLASSES,
-    BUILT_IN,
-    DECLARATIONS,
-    OBSOLETE_CLASS,
-    OBSOLETE_PARENTS,
-    SKOS_XL,
+from owl2vec_spark.graph.schema import Schema
+from owl2vec_spark.graph.tables import (
+    Column,
+    among,
+    are_named,
+    begins,
+    encoded,
+    in_order,
+    rows_of,
+    table_of,
 )
+from owl2vec_spark.graph.vocabulary import SKOS_XL
 
+LITERAL_FORM = SKOS_XL + "literalForm"
 _REPLACED_BY = (OBO + "IAO_0100001", DCTERMS + "isReplacedBy", OBO_IN_OWL + "replacedBy")
 # A literal of any other datatype may be text: ontologies define their own, for markup.
 _NOT_STRINGS = f"^({XSD}|{OWL})|#(JSON|wktLiteral|gmlLiteral|geoJSONLiteral)$"
 _STRINGS = [XSD + name for name in ("string", "normalizedString", "token", "Name", "NCName")]
-_HOLD_TEXT = (SKOS_XL + "literalForm", RDFS + "label", RDF + "value")
 # A web address or CURIE, or anything without a letter.
 _NOT_WORDS = r"^\s*([A-Za-z][\w.+-]*:[^\s]+|\d{4}-\d\d-\d\dT\S*|\PL*)\s*$"
+_ALIASES = pa.schema([(name, pa.string()) for name in ("name", "alias", "relation")])
 
 
-class Annotations:
-    """Reads the literals of named subjects (schemas.TRIPLES)."""
-
-    def __init__(
-        self, literals: pa.Table, roles: Roles, settings: Settings, prefixes: Mapping[str, str]
-    ) -> None:
-        self._literals, self._settings, self._prefixes = literals, settings, prefixes
-        self._roles, self._label_properties = roles, roles.labels
-        self.labels = self._choose_labels()
-
-    def _with(self, *predicates: str) -> pa.Table:
-        wanted = pa.array(predicates, pa.string())
-        return self._literals.filter(pc.is_in(self._literals["predicate"], wanted))
-
-    def values(self, *predicates: str) -> Iterator[tuple[str, str]]:
-        rows = self._with(*predicates)
-        return zip(rows["subject"].to_pylist(), rows["object"].to_pylist(), strict=True)
-
-    def _language_rank(self, rows: pa.Table) -> np.ndarray:
-        """0 for the preferred language, 1 for another region of it, 2 for none, 3 for others."""
-        tags = _tags(rows)
-        wanted = self._settings.language.lower().replace("_", "-")
-        same_family = pc.equal(_family(tags), wanted.split("-")[0])
-        tests = [pc.equal(tags, wanted), same_family, pc.equal(tags, "")]
-        return np.select([np.array(test) for test in tests], [0, 1, 2], 3)
-
-    def _choose_labels(self) -> pa.Table:
-        """One row for each labelled subject."""
-        rows = self._with(*self._label_properties)
-        rows = rows.filter(pc.not_equal(pc.utf8_trim_whitespace(rows["object"]), ""))
-        language = self._language_rank(rows)
-        order = pa.table(
-            {
-                "subject": rows["subject"],
-                "language": np.maximum(language, 1),
-                "property": pc.index_in(rows["predicate"], pa.array(self._label_properties)),
-                "region": language,
-                "tag": _tags(rows),
-                "text": rows["object"],
-            }
-        )
-        rows = rows.take(pc.sort_indices(order, [(n, "ascending") for n in order.column_names]))
-        firsts = pc.index_in(rows["subject"].unique(), rows["subject"].combine_chunks())
-        return rows.take(firsts)
-
-    def texts(self, data_properties: set[str], excluded: frozenset[str]) -> pa.Table:
-        """Subject, predicate, object and role of each label, synonym, definition and other text.
-
-        Text in another language is left out, unless the subject's label is in that language too.
-        """
-        predicates = self._literals["predicate"].unique()
-        names = self.labels["object"].take(pc.index_in(predicates, self.labels["subject"]))
-        roles = [
-            None
-            if predicate in excluded
-            else self._roles.of(predicate, name or "", data_properties)
-            for predicate, name in zip(predicates.to_pylist(), names.to_pylist(), strict=True)
-        ]
-        role = pa.array(roles, pa.string()).take(
-            pc.index_in(self._literals["predicate"], predicates)
-        )
-        rows = self._literals.append_column("role", role).filter(pc.is_valid(role))
-
-        label_tags = _tags(self.labels).take(pc.index_in(rows["subject"], self.labels["subject"]))
-        like_label = pc.fill_null(pc.equal(_family(_tags(rows)), _family(label_tags)), False)
-        keep = (self._language_rank(rows) < 3) | np.array(like_label)
-        datatypes = rows["datatype"].unique().to_pylist()
-        strings = [
-            name for name in datatypes if name in _STRINGS or not re.search(_NOT_STRINGS, name)
-        ]
-        keep &= np.array(pc.is_in(rows["datatype"], pa.array(strings, pa.string())))
-        keep &= ~np.array(pc.match_substring_regex(rows["object"], _NOT_WORDS))
-        rows = rows.filter(keep)
-        exact = pc.is_in(rows["role"], pa.array(["label", "exact"]))
-        role = pc.if_else(exact, "synonym", rows["role"])
-        return rows.select([0, 1, 2]).append_column("role", role).append_column("exact", exact)
-
-    def all_as_edges(self) -> Iterator[Triple]:
-        return (edge for edge in as_edges(self._literals) if is_named(edge[0]))
-
-    def deprecated(self, triples: Iterable[Triple]) -> set[str]:
-        flagged = self.values(OWL + "deprecated")
-        return (
-            {name for name, value in flagged if value.strip().lower() in ("true", "1")}
-            | {s for s, p, o in triples if o in OBSOLETE_PARENTS and p in (TYPE, SUBCLASS_OF)}
-            | {OBSOLETE_CLASS}
-        )
-
-    def aliases(self, triples: Iterable[Triple]) -> set[tuple[str, str, str]]:
-        """(alias, IRI, relation), as in schemas.ALIASES."""
-        replaced = [(s, o) for s, p, o in triples if p in _REPLACED_BY]
-        replaced += [(s, expand(o.strip(), self._prefixes)) for s, o in self.values(*_REPLACED_BY)]
-        found = {(old, new, "replaced_by") for old, new in replaced}
-        for iri, value in self.values(OBO_IN_OWL + "hasAlternativeId"):
-            found.add((expand(value.strip(), self._prefixes), iri, "alt_id"))
-        for iri, value in self.values(OBO_IN_OWL + "id"):
-            if iri != expand(value, self._prefixes) and value != contract(iri, self._prefixes):
-                found.add((value, iri, "id"))
-        return found
-
-
-def text_nodes(
-    statements: Statements, roles: Roles, schema: set[str], counts: Counter[str]
-) -> tuple[pa.Table, set[str]]:
-    """Texts that stand in nodes of their own, as literals of their users, and those nodes."""
-    triples, indirect = statements.triples, set(roles.indirect)
-    users, held = defaultdict(list), defaultdict(list)
-    for s, p, o in triples:
-        if p in indirect and is_named(s) and not o.startswith(LITERAL):
-            users[o].append((s, p))
-    rows = statements.literals
-    rows = rows.filter(pc.is_in(rows["predicate"], pa.array(_HOLD_TEXT)))
-    parts = set(rows["subject"].filter(pc.equal(rows["predicate"], _HOLD_TEXT[0])).to_pylist())
-    rows = rows.filter(pc.is_in(rows["subject"], pa.array(list(users), pa.string())))
-    for node, _, text, datatype, language in zip(*rows.to_pydict().values(), strict=True):
-        held[node].append((text, datatype, language or ""))
-    typed = {
-        s for s, p, o in triples if p == TYPE and (o in DECLARATIONS or not o.startswith(BUILT_IN))
+def choose_labels(literals: pa.Table, schema: Schema) -> pa.Table:
+    """One row for each labelled subject."""
+    properties = schema.roles.labels
+    rows = literals.filter(among(literals["predicate"], properties))
+    rows = rows.filter(pc.not_equal(pc.utf8_trim_whitespace(rows["object"]), ""))
+    language, subjects = _language_rank(rows, schema.settings.language), encoded(rows["subject"])[1]
+    order = {
+        "subject": subjects,
+        "language": np.maximum(language, 1),
+        "property": pc.index_in(rows["predicate"], pa.array(properties)),
+        "region": language,
+        "tag": _tags(rows["language"]),
+        "text": rows["object"],
+        "row": np.arange(len(rows)),
     }
-    parts |= {s for s, p, o in triples if p == TYPE and o in ANNOTATION_CLASSES}
-    parts = (parts | (held.keys() - typed)) - schema
-    copies = [
-        dict(zip(rows.column_names, (*user, text, datatype, language or None), strict=True))
-        for node, texts in held.items()
-        if node in parts
-        for user, (text, datatype, language) in capped_pairs(
-            users[node], texts, counts, "capped_texts"
-        )
-    ]
-    return pa.Table.from_pylist(copies, rows.schema), parts
+    ranked = in_order(pa.table(order))
+    return rows.take(ranked["row"].filter(np.diff(np.asarray(ranked["subject"]), prepend=-1) > 0))
 
 
-def as_edges(rows: pa.Table) -> Iterator[Triple]:
-    columns = (rows[name].to_pylist() for name in ("subject", "predicate", "object"))
-    return ((s, p, LITERAL + text) for s, p, text in zip(*columns, strict=True))
+def roles_of_predicates(labels: Iterable[Any], schema: Schema) -> dict[str, str | None]:
+    """The role of each predicate's literals, given the predicates' own labels as triples."""
+    chosen = choose_labels(table_of(labels, schemas.TRIPLES), schema)
+    names = dict(rows_of(chosen.select(["subject", "object"])))
+    wanted = schema.predicates - schema.excluded
+    return {p: schema.roles.of(p, names.get(p, ""), schema.data_properties) for p in wanted}
 
 
-def _tags(rows: pa.Table) -> pa.ChunkedArray:
-    return pc.replace_substring(pc.utf8_lower(pc.fill_null(rows["language"], "")), "_", "-")
+def choose_texts(
+    literals: pa.Table, labels: pa.Table, roles: Mapping[str, str | None], language: str
+) -> pa.Table:
+    """Subject, predicate, object, role and exactness of each label, synonym and other text.
+
+    Text in another language is left out, unless the subject's label is in that language too.
+    """
+    datatypes = literals["datatype"].unique().to_pylist()
+    strings = [name for name in datatypes if name in _STRINGS or not re.search(_NOT_STRINGS, name)]
+    is_text = among(literals["predicate"], filter(roles.get, roles))
+    rows = literals.filter(is_text & among(literals["datatype"], strings))
+    keep = _language_rank(rows, language) < 3
+    if len(foreign := rows.filter(~keep)):
+        at = pc.index_in(foreign["subject"], contiguous(labels["subject"]))
+        own, other = (_family(_tags(table["language"])) for table in (labels, foreign))
+        keep[~keep] = np.array(pc.equal(other, own.take(at)).fill_null(False))
+    rows = rows.filter(keep & ~np.array(pc.match_substring_regex(rows["object"], _NOT_WORDS), bool))
+    predicates, at = encoded(rows["predicate"])
+    role = pa.array(map(roles.get, predicates.to_pylist()), pa.string())
+    exact = pc.is_in(role, pa.array(["label", "exact"]))
+    rows = rows.select(range(3)).append_column("role", pc.if_else(exact, "synonym", role).take(at))
+    return rows.append_column("exact", exact.take(at))
 
 
-def _family(tags: pa.ChunkedArray) -> pa.ChunkedArray:
+def _language_rank(rows: pa.Table, language: str) -> np.ndarray:
+    """0 for the preferred language, 1 for another region of it, 2 for none, 3 for others."""
+    tags, at = encoded(rows["language"].fill_null(""))
+    tags, wanted = _tags(tags), language.lower().replace("_", "-")
+    tests = [among(tags, [wanted]), among(_family(tags), wanted.split("-")[:1]), among(tags, [""])]
+    return np.select(tests, [0, 1, 2], 3)[at]
+
+
+def _tags(languages: Column) -> Column:
+    return pc.replace_substring(pc.utf8_lower(languages.fill_null("")), "_", "-")
+
+
+def _family(tags: Column) -> Column:
     return pc.list_element(pc.split_pattern(tags, "-", max_splits=1), 0)
+
+
+def mentions(stated: pa.Table, schema: Schema) -> pa.Table:
+    """The triples whose object stands where a label or other text should."""
+    rows = stated.filter(among(stated["predicate"], schema.roles.indirect))
+    return rows.filter(are_named(rows["subject"]) & ~begins(rows["object"], LITERAL))
+
+
+def held_texts(literals: pa.Table, mentions: pa.Table) -> pa.Table:
+    holds = among(literals["predicate"], [LITERAL_FORM, RDFS + "label", RDF + "value"])
+    return literals.filter(holds & among(literals["subject"], mentions["object"]))
+
+
+def copy_texts(held: pa.Table, mentions: pa.Table, counts: Counter[str]) -> pa.Table:
+    """The text that nodes hold, as literals of those that mention them."""
+    users, texts = defaultdict(list), defaultdict(list)
+    for subject, predicate, node in rows_of(mentions):
+        users[node].append((subject, predicate))
+    for node, _, text, datatype, language in rows_of(held):
+        texts[node].append((text, datatype, language or ""))
+    pairs = (capped_pairs(users[node], texts[node], counts, "capped_texts") for node in texts)
+    return table_of(((*user, *text) for some in pairs for user, text in some), schemas.TRIPLES)
+
+
+def aliases(stated: pa.Table, literals: pa.Table, prefixes: Mapping[str, str]) -> pa.Table:
+    """The rows of schemas.ALIASES, with a name for each node."""
+
+    def values(table: pa.Table, *predicates: str) -> Iterable[tuple[str, str]]:
+        return rows_of(table.select([0, 2]).filter(among(table["predicate"], predicates)))
+
+    found = [(new, old, "replaced_by") for old, new in values(stated, *_REPLACED_BY)]
+    for old, new in values(literals, *_REPLACED_BY):
+        found.append((expand(new.strip(), prefixes), old, "replaced_by"))
+    for iri, value in values(literals, OBO_IN_OWL + "hasAlternativeId"):
+        found.append((iri, expand(value.strip(), prefixes), "alt_id"))
+    for iri, value in values(literals, OBO_IN_OWL + "id"):
+        if iri != expand(value, prefixes) and value != contract(iri, prefixes):
+            found.append((iri, value, "id"))
+    return table_of(found, _ALIASES)

@@ -12,7 +12,7 @@ from owl2vec_spark.errors import InputError
 from owl2vec_spark.graph.limits import MAX_FACTOR
 
 LITERAL, KEYWORD, BLANK = "\x01", "\x02", "_:"
-_UNNAMED = (BLANK, LITERAL, KEYWORD)
+UNNAMED = (BLANK, LITERAL, KEYWORD)
 Triple = tuple[str, str, str]
 
 MAX_NESTING = 200
@@ -58,8 +58,13 @@ def is_structural(predicate: str) -> bool:
     return predicate in _STRUCTURAL or predicate.startswith((XSD, SWRL, RDF + "langRange"))
 
 
+def describes_any_subject(predicate: str) -> bool:
+    """Whether a structural predicate makes its subject an expression even if that has an IRI."""
+    return predicate in (FIRST, REST) or predicate.startswith(SWRL)
+
+
 def is_named(term: str) -> bool:
-    return not term.startswith(_UNNAMED)
+    return not term.startswith(UNNAMED)
 
 
 def hashed(*parts: str) -> str:

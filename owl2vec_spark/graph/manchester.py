@@ -6,7 +6,7 @@ from owl2vec_spark.data.namespaces import OWL, TYPE, local_name
 from owl2vec_spark.graph.axioms import Axiom
 from owl2vec_spark.graph.expressions import KEYWORD, NIL, SWRL, Expression
 
-_INFIX = {
+INFIX = {
     "SubClassOf": "SubClassOf",
     "EquivalentClasses": "EquivalentTo",
     "DisjointClasses": "DisjointWith",
@@ -31,9 +31,9 @@ def sentence(axiom: Axiom) -> list[str]:
     kind, *terms = axiom
     if kind in _GROUPS and len(terms) != 2:
         phrase = [KEYWORD + kind, *terms]
-    elif kind in _INFIX:
+    elif kind in INFIX:
         # An axiom such as A ≡ A has one distinct operand.
-        phrase = [terms[0], KEYWORD + _INFIX[kind], *(terms[1:] or terms)]
+        phrase = [terms[0], KEYWORD + INFIX[kind], *(terms[1:] or terms)]
     elif kind == "Assertion":
         phrase = terms
     elif kind == "PropertyChain":

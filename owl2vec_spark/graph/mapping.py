@@ -1,32 +1,50 @@
 """The mapping strategy: the ontology's own RDF graph, with canonical blank nodes."""
 
+import pyarrow as pa
+
+from owl2vec_spark.data import schemas
 from owl2vec_spark.data.namespaces import OWL, TYPE
-from owl2vec_spark.graph.axioms import Axioms
 from owl2vec_spark.graph.expressions import LITERAL, ON_PROPERTY, Expression, Triple, list_triples
+from owl2vec_spark.graph.schema import Schema
 from owl2vec_spark.graph.statements import Statements
+from owl2vec_spark.graph.tables import CLASS, INDIVIDUAL, among, begins, filled, has, table_of
+from owl2vec_spark.graph.vocabulary import DECLARATIONS
 
 
-def map_to_rdf(statements: Statements, axioms: Axioms, excluded: frozenset[str]) -> set[Triple]:
+def map_to_rdf(statements: Statements, stated: pa.Table, schema: Schema) -> pa.Table:
     """Every triple but the literal values of entities, which the `literals` option adds."""
-    edges = {triple for triple in statements.triples if not triple[2].startswith(LITERAL)}
-    # The mapping declares every entity, whether or not the file did.
-    edges |= {(name, TYPE, OWL + "Class") for name in axioms.classes}
-    edges |= {(name, TYPE, OWL + "NamedIndividual") for name in axioms.individuals}
-
-    pending = [term for triple in edges for term in triple if isinstance(term, Expression)]
+    if schema.projects:
+        return schemas.EDGES.empty_table()
+    if schema.projected:
+        # A declaration gives a node's kind, and is no edge.
+        declares = among(stated["predicate"], [TYPE]) & among(stated["object"], DECLARATIONS)
+        return stated.filter(~declares)
+    kept = (triple for triple in statements.triples if not triple[2].startswith(LITERAL))
+    pending = [term for triple in kept for term in triple if isinstance(term, Expression)]
     pending += statements.nodes
-    described, left_out = set(), set(excluded)
+    inner: list[Triple] = []
+    described, left_out = set(), set(schema.excluded)
     while pending:
         node = pending.pop()
         if node in described:
             continue
         described.add(node)
-        if any((ON_PROPERTY, relation) in node.facts for relation in excluded):
+        if any((ON_PROPERTY, relation) in node.facts for relation in schema.excluded):
             left_out.add(node)
             continue
         facts = (
             list(list_triples(node.args)) if node.op == "list" else [(node, *f) for f in node.facts]
         )
-        edges.update(facts)
+        inner += facts
         pending.extend(value for _, _, value in facts if isinstance(value, Expression))
-    return {edge for edge in edges if left_out.isdisjoint(edge)} if left_out else edges
+    outer = stated.filter(~begins(stated["object"], LITERAL))
+    edges = pa.concat_tables([outer, table_of(inner, schemas.EDGES)])
+    return edges.filter(~(among(edges["subject"], left_out) | among(edges["object"], left_out)))
+
+
+def declarations(known: pa.Table) -> pa.Table:
+    """The mapping declares every entity, whether or not the file did."""
+    return pa.concat_tables(
+        filled(schemas.EDGES, known["name"].filter(has(known, kind)), TYPE, OWL + name)
+        for kind, name in ((CLASS, "Class"), (INDIVIDUAL, "NamedIndividual"))
+    )

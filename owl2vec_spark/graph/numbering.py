@@ -1,9 +1,8 @@
-"""Terms as integers, in an order that depends on the terms alone."""
+"""Terms as integers, in an order that depends on the terms alone.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from itertools import count
-from operator import itemgetter
+Each range sorts and counts its terms. A node's id is its place there plus the earlier counts.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -11,80 +10,151 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.arrays import Ints, offsets
+from owl2vec_spark.data.arrays import Ints, contiguous, offsets
+from owl2vec_spark.data.graph import checksums, with_names
 from owl2vec_spark.graph.expressions import BLANK, KEYWORD, LITERAL
+from owl2vec_spark.graph.tables import (
+    CLASS,
+    DECLARED,
+    DEPRECATED,
+    ENTITY,
+    INDIVIDUAL,
+    LEFT_OUT,
+    among,
+    begins,
+    distinct,
+    encoded,
+    has,
+    in_order,
+    stacked,
+    strings,
+    unstacked,
+    where,
+)
+from owl2vec_spark.spark.datasets import Part
 from owl2vec_spark.text.tokenizers import name_as_label
 
-
-class Numbering:
-    """`numbers` has an array for each of the given runs of terms."""
-
-    def __init__(self, *runs: Iterable[str]) -> None:
-        seen: dict[str, int] = defaultdict(count().__next__)
-        firsts = [np.fromiter(map(seen.__getitem__, run), np.int32) for run in runs]
-        self._terms = list(seen)
-        self._unsorted = pa.array(self._terms, pa.string())
-        self._order = np.array(pc.sort_indices(self._unsorted))
-        self._names = self._unsorted.take(self._order)
-        ranks = np.argsort(self._order).astype(np.int32)
-        self.numbers = [ranks[run] for run in firsts]
-
-    def nodes(
-        self,
-        kinds: Mapping[str, str],
-        labels: pa.Table,
-        declared: set[str],
-        deprecated: set[str],
-        live: set[str],
-    ) -> pa.Table:
-        # Python visits the terms in the order of their making, which is kinder to the cache.
-        terms = self._terms
-        labels = labels.filter(pc.invert(pc.starts_with(labels["subject"], BLANK)))
-        given = labels["object"].take(pc.index_in(self._unsorted, labels["subject"]))
-        described = list(map(_describe, terms, map(kinds.get, terms), given.to_pylist()))
-        columns = [list(map(itemgetter(at), described)) for at in range(3)]
-        flags = [list(map(them.__contains__, terms)) for them in (declared, deprecated, live)]
-        table = pa.table([*columns, pc.is_valid(given), *flags, flags[-1]], schema=schemas.NODES)
-        return table.take(self._order)
-
-    def aliases(self, rows: Collection[tuple[str, str, str]]) -> pa.Table:
-        alias, iri, relation = (pa.array([row[at] for row in rows], pa.string()) for at in range(3))
-        return distinct_rows([alias, pc.index_in(iri, self._names), relation], schemas.ALIASES)
-
-    def annotations(self, texts: pa.Table, nodes: pa.Table, left_out: set[str]) -> pa.Table:
-        """The text of each node, but for its label."""
-        texts = texts.filter(pc.invert(pc.starts_with(texts["subject"], BLANK)))
-        node = pc.index_in(texts["subject"], self._names)
-        rows = pa.table(
-            [node, texts["role"], texts["object"], texts["exact"]], schema=schemas.ANNOTATIONS
-        )
-        is_label = pc.equal(pc.utf8_trim_whitespace(rows["text"]), nodes["label"].take(node))
-        dropped = pc.or_(is_label, pc.is_in(texts["subject"], pa.array(left_out, pa.string())))
-        keys = ["node", "role", "text"]
-        rows = rows.filter(pc.invert(dropped)).group_by(keys).aggregate([("exact", "any")])
-        return distinct_rows(rows.select([*keys, "exact_any"]).columns, schemas.ANNOTATIONS)
+_KINDS = ("literal", "keyword", "blank", "class", "individual", "property", "other")
 
 
-def distinct_rows(columns: Iterable[Any], schema: pa.Schema) -> pa.Table:
-    rows = pa.table(list(columns), schema=schema).group_by(schema.names).aggregate([])
-    return rows.select(schema.names).sort_by([(name, "ascending") for name in schema.names])
+def number_nodes(
+    part: Part,
+    questions: pa.Table,
+    known: pa.Table,
+    labels: pa.Table,
+    texts: pa.Table,
+    aliases: pa.Table,
+    properties: set[str],
+) -> dict[str, Any]:
+    """This range's nodes, which are its entities and whatever some row holds, and their text."""
+    columns = [table[0] for table in (questions, known, labels, texts, aliases)]
+    terms, codes = encoded(stacked(*columns))
+    asked, has_flags, labelled, described, aliased = unstacked(codes, columns)
+    flags, label = np.zeros(len(terms), np.int16), np.full(len(terms), -1)
+    flags[has_flags], label[labelled] = np.asarray(known["flags"]), np.arange(len(labels))
+    is_entity = flags & ENTITY > 0
+    used = np.flatnonzero(is_entity | (np.bincount(asked, minlength=len(terms)) > 0))
+    used = used[np.asarray(pc.sort_indices(terms.take(used)))]
+    place = np.full(len(terms), -1, np.int32)
+    place[used] = np.arange(len(used))
+    given = labels["object"].take(pa.array(label[used], mask=label[used] < 0))
+    nodes = _nodes(pa.table({"name": terms.take(used), "flags": flags[used]}), given, properties)
+
+    texts = where(texts.set_column(0, "node", pa.array(place[described])), place[described] >= 0)
+    is_label = pc.equal(
+        pc.utf8_trim_whitespace(texts["object"]), nodes["label"].take(texts["node"])
+    )
+    keys = ["node", "role", "object"]
+    texts = (
+        texts.filter(pc.invert(is_label))
+        .group_by(keys, use_threads=False)
+        .aggregate([("exact", "any")])
+    )
+    aliases = pa.table(
+        [aliases["alias"], place[aliased], aliases["relation"]], schema=schemas.ALIASES
+    )
+    owner = np.full(len(asked), part.number, np.int32)
+    numbers = pa.table({"name": questions["name"], "owner": owner, "place": place[asked]})
+    return {
+        "numbers": part.to(numbers, np.asarray(questions["asker"])),
+        "nodes": nodes,
+        "annotations": in_order(
+            pa.table(texts.select([*keys, "exact_any"]).columns, schema=schemas.ANNOTATIONS)
+        ),
+        "aliases": in_order(distinct(aliases.filter(is_entity[aliased])), "node"),
+        "size": len(nodes),
+    }
 
 
-def sorted_sentences(lengths: Iterable[int], tokens: Ints) -> pa.Table:
-    bounds = offsets(np.fromiter(lengths, np.int64))
+def _nodes(facts: pa.Table, given: pa.ChunkedArray, properties: set[str]) -> pa.Table:
+    terms, labelled = contiguous(facts["name"]), np.array(pc.is_valid(given), bool)
+    marks = [begins(terms, mark) for mark in (LITERAL, KEYWORD, BLANK)]
+    tests = [*marks, has(facts, CLASS), has(facts, INDIVIDUAL), among(terms, properties)]
+    kinds = pa.array(_KINDS).take(np.select(tests, range(len(tests)), len(tests)))
+    names, unlabelled = _unmarked(terms), ~(labelled | marks[0] | marks[2])
+    labels = pc.coalesce(pc.utf8_trim_whitespace(given), pc.if_else(marks[2], "", names))
+    made = strings(map(name_as_label, names.filter(unlabelled).to_pylist()))
+    labels = pc.replace_with_mask(contiguous(labels), pa.array(unlabelled), made)
+    live = has(facts, ENTITY) & ~has(facts, LEFT_OUT)
+    flags = [labelled, has(facts, DECLARED), has(facts, DEPRECATED), live, live]
+    return pa.table([names, kinds, labels, *flags], schema=schemas.NODES)
+
+
+def _unmarked(terms: pa.Array) -> pa.Array:
+    marked = pa.array(begins(terms, LITERAL, KEYWORD))
+    bare = pc.utf8_replace_slice(terms.filter(marked), 0, 1, "")
+    return pc.replace_with_mask(terms, marked, bare)
+
+
+def number_rows(
+    part: Part,
+    numbers: pa.Table,
+    edges: pa.Table,
+    links: pa.Table,
+    sentences: pa.Table,
+    nodes: pa.Table,
+    annotations: pa.Table,
+    aliases: pa.Table,
+    starts: list[int],
+) -> dict[str, Any]:
+    """This range's part of each of the graph's tables."""
+    ids = np.array(starts, np.int32)[np.asarray(numbers["owner"])] + np.asarray(numbers["place"])
+    ids, firsts = np.unique(ids, return_index=True)
+    terms = contiguous(numbers["name"].take(firsts))
+    tokens = contiguous(sentences["tokens"])
+    columns = [*edges.columns, *links.columns[:3], tokens.flatten()]
+    found = np.asarray(pc.index_in(stacked(*columns), terms))
+    *ends, words = unstacked(found, columns)
+    # Places among the terms sort as their ids do.
+    edges = in_order(distinct(pa.table(ends[:3], schema=schemas.NODE_EDGES)))
+    links = in_order(distinct(pa.table([*ends[3:], links["via"]], schema=schemas.LINKS)))
+
+    def with_ids(table: pa.Table) -> pa.Table:
+        numbered = [ids[np.asarray(column)] for column in table.columns[:3]]
+        return pa.table([*numbered, *table.columns[3:]], schema=table.schema)
+
+    def shifted(table: pa.Table) -> pa.Table:
+        node = pc.add(table["node"], pa.scalar(starts[part.number], pa.int32()))
+        return table.set_column(table.column_names.index("node"), "node", node)
+
+    tables = {
+        "edges": with_ids(edges),
+        "links": with_ids(links),
+        "axioms": _sorted_sentences(np.asarray(tokens.value_lengths()), ids[words]),
+        "annotations": shifted(annotations),
+        "aliases": shifted(aliases),
+    }
+    return {
+        **tables,
+        "named_edges": with_names(edges, _unmarked(terms)),
+        "checksums": checksums({"nodes": nodes, **tables}, starts[part.number]),
+    }
+
+
+def _sorted_sentences(lengths: Ints, tokens: Ints) -> pa.Table:
+    bounds = offsets(lengths)
     # As big-endian bytes, lists of numbers sort as strings do.
     buffers = [None, pa.py_buffer(4 * bounds), pa.py_buffer(tokens.astype(">i4").tobytes())]
     order = pc.sort_indices(pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers))
     lists = pa.ListArray.from_arrays(bounds.astype(np.int32), tokens)
     return pa.table([lists.take(order)], schema=schemas.AXIOMS)
-
-
-def _describe(term: str, kind: str | None, label: str | None) -> tuple[str, str, str]:
-    """Name, kind and label."""
-    if term.startswith(LITERAL):
-        return term[1:], "literal", term[1:]
-    if term.startswith(KEYWORD):
-        return term[1:], "keyword", name_as_label(term[1:])
-    if term.startswith(BLANK):
-        return term, "blank", ""
-    return term, kind or "other", label.strip() if label else name_as_label(term)

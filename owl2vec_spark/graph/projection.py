@@ -2,133 +2,112 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
-from owl2vec_spark.graph.axioms import Axiom, Axioms
-from owl2vec_spark.graph.expressions import LITERAL, Triple, args_of, hashed, is_named, op_of
+from owl2vec_spark.graph.axioms import Axiom
+from owl2vec_spark.graph.expressions import BLANK, LITERAL, args_of, hashed, is_named, op_of
 from owl2vec_spark.graph.limits import capped_pairs
-from owl2vec_spark.graph.properties import Edge, PropertyHierarchy, Reading, directed, follow_chains
+from owl2vec_spark.graph.properties import HIERARCHY, directed
+from owl2vec_spark.graph.schema import Schema
+from owl2vec_spark.graph.tables import Edge, Reading, among, are_named, begins, rows_of
 
-SAME_AS = OWL + "sameAs"
-DISJOINT_WITH = OWL + "disjointWith"
+SAME_AS, DISJOINT_WITH = OWL + "sameAs", OWL + "disjointWith"
 
-# The property axioms, which shape other axioms' edges and give none of their own.
-_HIERARCHY = {
-    "SubPropertyOf",
-    "EquivalentProperties",
-    "InverseProperties",
-    "Symmetric",
-    "PropertyChain",
+# Half of an edge, which two axioms about one `key` give together. `term` is the Domain or Range
+# of the key; a class whose `relation` has the key as its "value"; or a "type" of the key.
+HALVES = pa.schema([(name, pa.string()) for name in ("key", "role", "term", "relation")])
+# For the subject's half: the object's, the edge's reading, and the cap.
+_OTHER_HALF = {
+    "Domain": ("Range", Reading.SIGNATURE, "capped_domain_ranges"),
+    "value": ("type", Reading.LOOSE, "capped_value_types"),
 }
-_ON_PROPERTIES = {*_HIERARCHY, "Domain", "Range"}
 
 
-@dataclass
+def join_halves(halves: pa.Table, counts: Counter[str]) -> Iterator[Edge]:
+    """r has domain A and range B; A ⊑ r value b and b : B."""
+    wanted = halves["key"].filter(among(halves["role"], _OTHER_HALF))
+    found = defaultdict(list)
+    for key, role, term, relation in rows_of(halves.filter(among(halves["key"], wanted))):
+        found[key, role].append((term, relation))
+    for (key, role), subjects in found.items():
+        if role in _OTHER_HALF:
+            other, reading, cap = _OTHER_HALF[role]
+            for start, end in capped_pairs(subjects, found.get((key, other), ()), counts, cap):
+                yield start[0], start[1], end[0], "", reading
+
+
+def are_plain(edges: pa.Table) -> np.ndarray:
+    """Which edges are between named entities, or to a literal, and are no tautology."""
+    subject, predicate, value = edges.columns[:3]
+    trivial = np.array(pc.equal(subject, value), bool) & among(predicate, [SUBCLASS_OF, SAME_AS])
+    return are_named(subject) & are_named(predicate) & ~begins(value, BLANK) & ~trivial
+
+
 class Projection:
-    """An edge or link may be listed more than once."""
+    """The rules for single axioms, but for A ⊑ B and a : A. A row may be listed more than once."""
 
-    edges: list[Triple]
-    links: list[tuple[str, str, str, str]]  # schemas.LINKS
-    no_edge: Counter[str]
+    def __init__(self, schema: Schema) -> None:
+        self._is_class, self._data_properties = schema.is_class, schema.data_properties
+        self.edges: list[Edge] = []
+        self.links: list[Edge] = []  # those that are no edge
+        self.halves: list[tuple[str, str, str, str]] = []
 
+    def add(self, axiom: Axiom) -> str | None:
+        """Project an axiom. If it gives no edge, return its form, such as `SubClassOf max`."""
+        kind, before = axiom[0], len(self.edges)
+        if kind in ("Domain", "Range"):
+            if kind == "Domain" or axiom[1] not in self._data_properties:
+                relation = directed(axiom[1])
+                for named in self._named_in(axiom[2], ("and", "or")):
+                    self.halves.append((relation, kind, named, relation))
+            return None
+        if kind == "ClassAssertion":
+            self.halves += [(axiom[1], "type", t, "") for t in self._named_in(axiom[2], ("and",))]
+        elif kind in ("DisjointClasses", "DisjointUnion"):
+            self.links += self._disjointness(axiom[1 + (kind == "DisjointUnion") :])
+        self.edges += self._edges(axiom)
+        if len(self.edges) > before or kind in HIERARCHY:
+            return None
+        return " ".join([kind, *dict.fromkeys(filter(None, map(op_of, axiom[1:])))])
 
-def project_axioms(
-    axioms: Axioms, class_inverses: bool, excluded: frozenset[str], counts: Counter[str]
-) -> Projection:
-    rules = _Rules(axioms)
-    direct: list[Edge] = list(rules.domains_and_ranges(counts))
-    no_edge: Counter[str] = Counter()
-    for axiom in axioms.axioms:
-        before = len(direct)
-        direct.extend(rules.edges(axiom))
-        if len(direct) == before and axiom[0] not in _ON_PROPERTIES:
-            no_edge[_kind(axiom)] += 1
-    direct.extend(rules.value_types(counts))
-    direct = [edge for edge in direct if edge[1] not in excluded]
-    plain = [edge for edge in direct if _is_plain(edge[0], edge[1], edge[2])]
-    links = [edge[:4] for edge in plain if edge[3] and is_named(edge[2])]
+    def _disjointness(self, members: tuple[str, ...]) -> Iterator[Edge]:
+        """It gives no edge, but it rules suggestions out."""
+        named = list(filter(self._is_class, members))
+        if len(named) == 2:
+            yield named[0], DISJOINT_WITH, named[1], "disjoint", Reading.NO_EDGE
+        elif len(named) > 2:
+            # Pairs would grow with the square of the set.
+            group = hashed(DISJOINT_WITH, *named)
+            yield from (
+                (one, DISJOINT_WITH, group, "disjoint_set", Reading.NO_EDGE) for one in named
+            )
 
-    schema = [(a[0], *map(directed, a[1:])) for a in axioms.axioms if a[0] in _HIERARCHY]
-    hierarchy = PropertyHierarchy(schema, class_inverses)
-    counts["capped_chains"] += hierarchy.capped_chains
-    claims = {(s, directed(p), o, r) for s, p, o, _, r in direct if p not in (SUBCLASS_OF, TYPE)}
-    related = dict.fromkeys(hierarchy.expand(claims, counts))
-    chained = follow_chains(hierarchy, related, counts) if hierarchy.chains else ()
-    derived = chain((edge[:3] for edge in related), chained)
-    return Projection(
-        [edge[:3] for edge in plain if edge[1] in (SUBCLASS_OF, TYPE)]
-        + [edge for edge in derived if _is_plain(*edge) and edge[1] not in excluded],
-        [*links, *_disjointness(axioms)],
-        no_edge,
-    )
-
-
-def _disjointness(axioms: Axioms) -> Iterator[tuple[str, str, str, str]]:
-    """Disjointness gives no edge, but it rules suggestions out."""
-    for axiom in axioms.axioms:
-        if axiom[0] in ("DisjointClasses", "DisjointUnion"):
-            members = axiom[1:] if axiom[0] == "DisjointClasses" else axiom[2:]
-            named = [member for member in members if member in axioms.classes]
-            if len(named) == 2:
-                yield named[0], DISJOINT_WITH, named[1], "disjoint"
-            elif len(named) > 2:
-                # Pairs would grow with the square of the set.
-                group = hashed(DISJOINT_WITH, *named)
-                yield from ((member, DISJOINT_WITH, group, "disjoint_set") for member in named)
-
-
-def _is_plain(subject: str, predicate: str, value: str) -> bool:
-    """Whether an edge is between named entities, or to a literal, and is no tautology."""
-    if subject == value and predicate in (SUBCLASS_OF, SAME_AS):
-        return False
-    return is_named(subject) and is_named(predicate) and not value.startswith("_:")
-
-
-def _kind(axiom: Axiom) -> str:
-    """An axiom's kind with its outermost operators, such as `SubClassOf max`."""
-    return " ".join([axiom[0], *dict.fromkeys(filter(None, map(op_of, axiom[1:])))])
-
-
-class _Rules:
-    def __init__(self, axioms: Axioms) -> None:
-        self._axioms = axioms
-        self._classes = axioms.classes
-        self._values: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        self._types: dict[str, list[str]] = defaultdict(list)
-        for axiom in axioms.axioms:
-            if axiom[0] == "ClassAssertion":
-                self._types[axiom[1]].extend(self._named_in(axiom[2], ("and",)))
-
-    def edges(self, axiom: Axiom) -> Iterator[Edge]:
+    def _edges(self, axiom: Axiom) -> Iterator[Edge]:
         match axiom:
-            case ("SubClassOf", sub, sup) if sub in self._classes:
-                if sup in self._classes:
-                    yield sub, SUBCLASS_OF, sup, "subclass", Reading.LOOSE
-                else:
-                    yield from self._superclass(sub, SUBCLASS_OF, sup, "restriction")
-            case ("SubClassOf", sub, sup) if sup in self._classes:
+            case ("Assertion", subject, relation, value):
+                yield subject, relation, value, "assertion", Reading.ASSERTION
+            case ("SubClassOf", sub, sup) if self._is_class(sub):
+                yield from self._superclass(sub, SUBCLASS_OF, sup, "restriction")
+            case ("SubClassOf", sub, sup) if self._is_class(sup):
                 yield from self._subclass(sub, sup)
-            case ("EquivalentClasses", first, second) if first in self._classes:
+            case ("EquivalentClasses", first, second) if self._is_class(first):
                 yield from self._equivalence(first, second)
-            case ("DisjointUnion", whole, *parts) if whole in self._classes:
+            case ("DisjointUnion", whole, *parts) if self._is_class(whole):
                 for part in parts:
                     yield from self._subclass(part, whole)
             case ("ClassAssertion", individual, kind) if is_named(individual):
-                if kind in self._classes:
-                    yield individual, TYPE, kind, "type", Reading.LOOSE
-                else:
-                    yield from self._superclass(individual, TYPE, kind, "restriction")
+                yield from self._superclass(individual, TYPE, kind, "restriction")
             case ("SameIndividual", first, second):
                 yield first, SAME_AS, second, "assertion", Reading.LOOSE
                 yield second, SAME_AS, first, "assertion", Reading.LOOSE
-            case ("Assertion", subject, relation, value):
-                yield subject, relation, value, "assertion", Reading.ASSERTION
 
     def _equivalence(self, named: str, other: str) -> Iterator[Edge]:
         """A ≡ X is A ⊑ X and X ⊑ A."""
-        if other in self._classes:
+        if self._is_class(other):
             yield named, SUBCLASS_OF, other, "equivalent", Reading.LOOSE
             yield other, SUBCLASS_OF, named, "equivalent", Reading.LOOSE
             return
@@ -138,7 +117,7 @@ class _Rules:
 
     def _superclass(self, subject: str, predicate: str, term: str, via: str) -> Iterator[Edge]:
         """A ⊑ X1 and … Xn, each Xi on its own; A ⊑ Q r.D; A ⊑ r value b. Likewise for a : X."""
-        if term in self._classes:
+        if self._is_class(term):
             via = "type_conjunct" if predicate == TYPE else "conjunct"
             yield subject, predicate, term, via, Reading.LOOSE
         elif op_of(term) == "and":
@@ -150,7 +129,7 @@ class _Rules:
     def _subclass(self, term: str, parent: str) -> Iterator[Edge]:
         """B or C ⊑ A; {a, b} ⊑ A; Q r.D ⊑ A."""
         op = op_of(term)
-        if term in self._classes:
+        if self._is_class(term):
             yield term, SUBCLASS_OF, parent, "member", Reading.LOOSE
         elif op == "or":
             for operand in args_of(term):
@@ -167,17 +146,19 @@ class _Rules:
         """
         op, args = op_of(term), args_of(term)
         if op == "value":
-            yield subject, args[0], args[1], via, Reading.SOME if certain else Reading.LOOSE
-            self._values[args[1]].append((subject, directed(args[0])))
+            relation = directed(args[0])
+            yield subject, relation, args[1], via, Reading.SOME if certain else Reading.LOOSE
+            self.halves.append((args[1], "value", subject, relation))
         elif op in ("some", "only") or (op in ("min", "exactly") and _at_least_one(args)):
-            yield from self._filler(subject, args[0], args[-1], via, certain and op != "only")
+            certain = certain and op != "only"
+            yield from self._filler(subject, directed(args[0]), args[-1], via, certain)
 
     def _filler(
         self, subject: str, relation: str, term: str, via: str, certain: bool
     ) -> Iterator[Edge]:
         """Each named class in D, through and/or. A nested restriction also starts at A."""
         op = op_of(term)
-        if term in self._classes:
+        if self._is_class(term) and relation not in self._data_properties:
             yield subject, relation, term, via, Reading.SOME if certain else Reading.LOOSE
         elif op in ("and", "or"):
             for operand in args_of(term):
@@ -187,29 +168,8 @@ class _Rules:
         else:
             yield from self._restriction(subject, term, via, certain=False)
 
-    def value_types(self, counts: Counter[str]) -> Iterator[Edge]:
-        """A ⊑ r value b, and b : B."""
-        for value, users in self._values.items():
-            types = self._types.get(value, ())
-            for (subject, relation), kind in capped_pairs(
-                users, types, counts, "capped_value_types"
-            ):
-                yield subject, relation, kind, "", Reading.LOOSE
-
-    def domains_and_ranges(self, counts: Counter[str]) -> Iterator[Edge]:
-        """r has domain A and range B, also for the named members of unions."""
-        ends: dict[str, dict[str, list[str]]] = {"Domain": {}, "Range": {}}
-        for axiom in self._axioms.axioms:
-            if axiom[0] in ends:
-                named = self._named_in(axiom[2], ("and", "or"))
-                ends[axiom[0]].setdefault(axiom[1], []).extend(named)
-        for relation, domains in ends["Domain"].items():
-            ranges = ends["Range"].get(relation, ())
-            for domain, target in capped_pairs(domains, ranges, counts, "capped_domain_ranges"):
-                yield domain, relation, target, "", Reading.SIGNATURE
-
     def _named_in(self, term: str, through: tuple[str, ...]) -> Iterator[str]:
-        if term in self._classes:
+        if self._is_class(term):
             yield term
         elif op_of(term) in through:
             for operand in args_of(term):

@@ -1,31 +1,28 @@
-"""Edges that property axioms add to a projection: sub-properties, inverses and chains."""
+"""Edges that the hierarchy of properties adds to a projection."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
 from itertools import islice
 
+import numpy as np
+import pyarrow as pa
+
+from owl2vec_spark.data.namespaces import SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.axioms import Axiom
-from owl2vec_spark.graph.expressions import KEYWORD, LITERAL, Triple, args_of, op_of
-from owl2vec_spark.graph.limits import MAX_CHAIN_LENGTH, MAX_FACTOR, capped_pairs
+from owl2vec_spark.graph.expressions import KEYWORD, LITERAL, args_of, op_of
+from owl2vec_spark.graph.limits import MAX_CHAIN_LENGTH, MAX_FACTOR
+from owl2vec_spark.graph.tables import Column, Reading, among, distinct, rows_of
 from owl2vec_spark.graph.vocabulary import BROADER, BUILT_IN, NARROWER
 
+HIERARCHY = {
+    "SubPropertyOf",
+    "EquivalentProperties",
+    "InverseProperties",
+    "Symmetric",
+    "PropertyChain",
+}
 # Before a property, the mark of its inverse. It is no name, so it never reaches the graph.
 INVERSE = KEYWORD
-
-
-class Reading(IntEnum):
-    """What an edge (x r y) claims, which decides whether it can be inverted or chained."""
-
-    LOOSE = 0  # x and y are related somehow, as under `only` or in a union
-    SOME = 1  # every x has an r to some y
-    SIGNATURE = 2  # x is r's domain, and y its range
-    ASSERTION = 3  # r(x, y)
-
-
-# Subject, predicate, object, the `via` of schemas.LINKS (empty for none), and the reading.
-Edge = tuple[str, str, str, str, Reading]
-Claim = tuple[str, str, str, Reading]
 
 
 def directed(term: str) -> str:
@@ -81,9 +78,20 @@ class PropertyHierarchy:
             self._closures[relation] = found
         return self._closures[relation]
 
-    def expand(self, edges: Iterable[Claim], counts: Counter[str]) -> Iterator[Claim]:
+    def leading_to(self, steps: set[str], predicates: Column) -> list[str]:
+        """Those of some predicates whose edges give edges of these properties, either way round."""
+        steps = steps | set(map(_flipped, steps))
+        return [
+            p for p in predicates.unique().to_pylist() if not steps.isdisjoint(self._closure(p))
+        ]
+
+    def expand(self, edges: pa.Table, counts: Counter[str]) -> Iterator[tuple[str, str, str, int]]:
         """(x s y) gives (x r y), and (y r x) where the edge can be read backwards."""
-        for subject, predicate, value, reading in edges:
+        projected = np.asarray(edges["reading"]) > Reading.VERBATIM
+        claims = edges.drop(["via"]).filter(
+            projected & ~among(edges["predicate"], [SUBCLASS_OF, TYPE])
+        )
+        for subject, predicate, value, reading in rows_of(distinct(claims)):
             closure = self._closure(predicate)
             if len(closure) > MAX_FACTOR:
                 counts["capped_sub_properties"] += 1
@@ -96,37 +104,3 @@ class PropertyHierarchy:
                     yield value, relation[1:], subject, reading
                 elif self._class_inverses:
                     yield value, relation[1:], subject, Reading.LOOSE
-
-
-def follow_chains(
-    hierarchy: PropertyHierarchy, edges: Iterable[Claim], counts: Counter[str]
-) -> Iterator[Triple]:
-    """s1 ∘ … ∘ sn ⊑ r: the edges that it gives."""
-    hops = defaultdict(list)
-    for subject, predicate, value, reading in edges:
-        if reading in (Reading.SOME, Reading.ASSERTION):
-            hops[subject, predicate].append(value)
-        if reading == Reading.ASSERTION:
-            hops[value, INVERSE + predicate].append(subject)
-    paths = [
-        (start, end, (chain[0], *chain[2:]))
-        for (start, step), ends in hops.items()
-        for chain in hierarchy.chains.get(step, ())
-        for end in ends
-    ]
-    while paths:
-        waiting = defaultdict(list)
-        for start, end, (implied, *rest) in paths:
-            if rest:
-                waiting[end, rest[0]].append((start, (implied, *rest[1:])))
-            elif implied.startswith(INVERSE):
-                yield end, implied[1:], start
-            else:
-                yield start, implied, end
-        paths = [
-            (start, end, rest)
-            for hop, group in waiting.items()
-            for (start, rest), end in capped_pairs(
-                group, hops.get(hop, ()), counts, "capped_chains"
-            )
-        ]

@@ -1,37 +1,37 @@
-"""The triples of an ontology, sorted into structure and text, with canonical blank nodes."""
+"""A partition's triples, sorted into structure and text, with canonical blank nodes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from owl2vec_spark.data.arrays import contiguous
 from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
-from owl2vec_spark.graph.anonymous import name_anonymous
+from owl2vec_spark.graph.anonymous import list_shapes, name_anonymous
 from owl2vec_spark.graph.expressions import (
     BLANK,
     BOOLEANS,
-    FIRST,
     INVERSE_OF,
     LITERAL,
     NIL,
     ON_PROPERTY,
-    REST,
-    SWRL,
     Expression,
     Expressions,
     MalformedError,
     Triple,
+    describes_any_subject,
     is_named,
     is_structural,
     large_parts,
 )
 from owl2vec_spark.graph.limits import MAX_FACTOR
-from owl2vec_spark.graph.vocabulary import AXIOM_KINDS, CHARACTERISTICS
+from owl2vec_spark.graph.schema import Schema
+from owl2vec_spark.graph.tables import among, are_literals, begins, encoded, rows_of, strings, where
+from owl2vec_spark.graph.vocabulary import AXIOM_KINDS, CHARACTERISTICS, REIFIES
+from owl2vec_spark.spark.datasets import Part
 
 _STILL_DECLARES = {
     SUBCLASS_OF: OWL + "Class",
@@ -44,54 +44,86 @@ _STILL_DECLARES = {
 
 @dataclass
 class Statements:
-    triples: list[Triple]  # all but annotations of named subjects and the insides of expressions
+    plain: pa.Table  # schemas.EDGES: the triples between two names, which are most
+    triples: list[Triple]  # the others, but for annotations and the insides of expressions
     nodes: list[Expression]  # axioms that RDF writes as a node, such as AllDisjointClasses
     literals: pa.Table  # schemas.TRIPLES: every literal of an entity or anonymous individual
-    malformed: int  # triples left out because an expression in them is broken
 
 
-def read_statements(table: pa.Table, counts: Counter[str]) -> Statements:
-    table = _without_metadata(table)
-    is_literal = pc.is_valid(table["datatype"])
-    of_named = pc.and_(is_literal, pc.invert(pc.starts_with(table["subject"], BLANK)))
-    data_properties = _typed(table, OWL + "DatatypeProperty")
-    structural = [p for p in table["predicate"].unique().to_pylist() if is_structural(p)]
-    logical = pc.is_in(table["predicate"], pa.array([*data_properties, *structural], pa.string()))
-    triples = _as_tuples(table.filter(pc.or_(pc.invert(of_named), logical)))
-
-    descriptions, stated = _separate(triples, set(structural))
-    anonymous = name_anonymous(triples, descriptions)
+def read_statements(
+    table: pa.Table, schema: Schema, twins: pa.Table | None, counts: Counter[str]
+) -> Statements:
+    table = _without_metadata(table, schema.headers)
+    is_plain, triples = _split(table, schema)
+    descriptions, stated = _separate(triples)
+    anonymous = name_anonymous(triples, descriptions, dict(rows_of(twins)) if twins else {})
     expressions = Expressions(descriptions, anonymous)
-    at = pc.index_in(table["subject"], pa.array(list(anonymous), pa.string()))
-    renamed = table.set_column(
-        0, "subject", pa.array(list(anonymous.values()), pa.string()).take(at)
-    )
-    literals = pa.concat_tables(
-        [table.filter(of_named), renamed.filter(pc.and_(is_literal, pc.is_valid(at)))]
-    )
-    large = {}
+    plain = table.select(range(3)).filter(is_plain)
+    statements = Statements(plain, [], [], _literals(table, anonymous))
     used = {value for facts in descriptions.values() for _, value in facts}
-    statements = Statements([], [], literals, 0)
-    for triple in stated:
-        subject, predicate, value = triple
+    large = {}
+    for subject, predicate, value in stated:
+        used.update((subject, value))
         try:
-            if subject.startswith(BLANK) or value.startswith(BLANK) or value in descriptions:
-                used.update((subject, value))
-                triple = (expressions.term(subject), predicate, expressions.term(value, predicate))
-                if parts := large_parts(triple):
-                    large[triple, subject, value] = parts
-                    continue
-            statements.triples.append(triple)
+            triple = (expressions.term(subject), predicate, expressions.term(value, predicate))
         except MalformedError:
-            statements.malformed += 1
+            counts["malformed_axioms"] += 1
+            continue
+        if parts := large_parts(triple):
+            large[triple, subject, value] = parts
+        else:
+            statements.triples.append(triple)
     statements.triples += _within_cap(large, counts)
     for node in descriptions.keys() - used:
         try:
             if isinstance(term := expressions.term(node), Expression) and term.op == "node":
                 statements.nodes.append(term)
         except MalformedError:
-            statements.malformed += 1
+            counts["malformed_axioms"] += 1
     return statements
+
+
+def find_shapes(part: Part, triples: pa.Table, schema: Schema) -> dict[str, Any]:
+    """The groups of anonymous individuals, sent to where those of the same shape are."""
+    _, tuples = _split(_without_metadata(triples, schema.headers), schema)
+    return {"shapes": part.by_key(list_shapes(tuples, _separate(tuples)[0], part.number), "shape")}
+
+
+def _without_metadata(table: pa.Table, headers: set[str]) -> pa.Table:
+    """Drop the ontology's header and annotations of axioms. No walk from an entity meets them."""
+    subjects = table["subject"].filter(among(table["predicate"], [REIFIES])).to_pylist()
+    nested = table.filter(begins(table["object"], BLANK) & ~are_literals(table))
+    while headers:
+        subjects += headers
+        of_header = among(nested["subject"], headers)
+        headers = set(nested["object"].filter(of_header).to_pylist())
+        nested = nested.filter(~of_header)
+    return where(table, ~among(table["subject"], subjects))
+
+
+def _split(table: pa.Table, schema: Schema) -> tuple[np.ndarray, list[Triple]]:
+    """Which rows are between two names, and all others but text as tuples."""
+    subject, predicate, value = table.columns[:3]
+    is_literal = are_literals(table)
+    describes = among(predicate, filter(describes_any_subject, schema.predicates))
+    described = subject.filter(describes & among(subject, schema.described))
+    nested = begins(subject, BLANK) | among(predicate, filter(is_structural, schema.predicates))
+    nested |= is_literal & among(predicate, schema.data_properties)
+    nested |= ~is_literal & (begins(value, BLANK) | among(value, described))
+    nested |= ~is_literal & (among(subject, described) | among(subject, [NIL]))
+    # One Python string for each distinct term, not for each row.
+    columns = map(encoded, table.filter(nested).columns[:3])
+    subjects, predicates, values = (np.array(t.to_pylist(), object)[at] for t, at in columns)
+    values[is_literal[nested]] = LITERAL + values[is_literal[nested]]
+    return ~nested & ~is_literal, list(zip(subjects, predicates, values, strict=True))
+
+
+def _literals(table: pa.Table, anonymous: dict[str, str]) -> pa.Table:
+    is_literal, subject = are_literals(table), table["subject"]
+    rows = table.filter(is_literal & among(subject, anonymous))
+    names = strings(anonymous[node] for node in rows["subject"].to_pylist())
+    of_named = table.filter(is_literal & ~begins(subject, BLANK))
+    return pa.concat_tables([of_named, rows.set_column(0, "subject", names)])
 
 
 def _within_cap(
@@ -109,44 +141,9 @@ def _within_cap(
             yield from ((end, TYPE, declaration) for end in triple[::2] if is_named(end))
 
 
-def _typed(table: pa.Table, *types: str) -> list[str]:
-    matches = pc.and_(
-        pc.equal(table["predicate"], TYPE), pc.is_in(table["object"], pa.array(types))
-    )
-    return table["subject"].filter(matches).to_pylist()
-
-
-def _without_metadata(table: pa.Table) -> pa.Table:
-    """Drop the ontology's header and annotations of axioms. No walk from an entity meets them."""
-    reifies = pc.equal(table["predicate"], OWL + "annotatedSource")
-    subjects = table["subject"].filter(reifies).to_pylist()
-    # Some vocabularies give the ontology and an entity one IRI.
-    entities = set(_typed(table, OWL + "Class", OWL + "NamedIndividual"))
-    header = set(_typed(table, OWL + "Ontology")) - entities
-    nested = table.filter(pc.starts_with(table["object"], BLANK))
-    while header:
-        subjects += header
-        of_header = pc.is_in(nested["subject"], pa.array(header))
-        header = set(nested["object"].filter(of_header).to_pylist())
-        nested = nested.filter(pc.invert(of_header))
-    return table.filter(pc.invert(pc.is_in(table["subject"], pa.array(subjects, pa.string()))))
-
-
-def _as_tuples(table: pa.Table) -> list[Triple]:
-    def strings(name: str) -> np.ndarray:
-        # One Python string for each distinct value, not for each row.
-        encoded = contiguous(table[name].cast(pa.large_string()).dictionary_encode())
-        return encoded.dictionary.to_numpy(zero_copy_only=False)[np.array(encoded.indices)]
-
-    values, is_literal = strings("object"), np.array(pc.is_valid(table["datatype"]))
-    values[is_literal] = LITERAL + values[is_literal]
-    return list(zip(strings("subject"), strings("predicate"), values, strict=True))
-
-
-def _separate(
-    triples: list[Triple], structural: set[str]
-) -> tuple[dict[str, list[tuple[str, str]]], list[Triple]]:
+def _separate(triples: list[Triple]) -> tuple[dict[str, list[tuple[str, str]]], list[Triple]]:
     """The description of each expression, and the triples that state something."""
+    structural = set(filter(is_structural, set(map(itemgetter(1), triples))))
     descriptions = defaultdict(list)
     rest = []
     for triple in triples:
@@ -155,7 +152,7 @@ def _separate(
             continue
         if predicate not in structural:
             rest.append(triple)
-        elif subject.startswith(BLANK) or predicate in (FIRST, REST) or predicate.startswith(SWRL):
+        elif subject.startswith(BLANK) or describes_any_subject(predicate):
             descriptions[subject].append((predicate, value))
         elif predicate == INVERSE_OF:
             rest.append(triple)

@@ -15,6 +15,8 @@ _WITH_INCLUDES = (
 
 BUILT_IN = (OWL, RDF, RDFS, XSD, SWRL, SWRL[:-1] + "b#")
 
+REIFIES = OWL + "annotatedSource"
+
 AXIOM_KINDS = {
     RDFS + "subClassOf": "SubClassOf",
     OWL + "equivalentClass": "EquivalentClasses",
