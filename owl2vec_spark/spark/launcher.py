@@ -3,10 +3,10 @@
 import os
 import shutil
 import sys
-import tempfile
+from pathlib import Path
 
-from pyspark import SparkConf, SparkContext
-from pyspark.java_gateway import launch_gateway
+from pyspark import SparkConf
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from owl2vec_spark.errors import InputError, OWL2VecError
@@ -22,9 +22,6 @@ _JVM_OPTIONS = (
     "-XX:+UseSerialGC",
     # Less makes for several full collections while Spark's classes load.
     "-XX:MetaspaceSize=256m",
-    # It runs Spark's own classes, and verifying them is an eighth of its start.
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:-BytecodeVerificationRemote",
 )
 
 
@@ -40,42 +37,29 @@ def launch(master: str, cores: int) -> SparkSession:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         conf.setAll(list(_local_options(cores).items()))
-        if os.environ["PYSPARK_PYTHON"] == sys.executable:
-            conf.set("spark.python.daemon.module", "owl2vec_spark.spark.daemon")
-        if SparkContext._gateway is None:
-            _launch_quietly(conf)
-    return SparkSession.builder.config(conf=conf).getOrCreate()
-
-
-def _launch_quietly(conf: SparkConf) -> None:
-    """The JVM's banners reach stderr whatever the log level. They are shown only if it fails."""
-    with tempfile.TemporaryFile() as output:
-        try:
-            gateway = launch_gateway(conf, {"stdout": output, "stderr": output})
-        except Exception as error:
-            output.seek(0)
-            said = output.read().decode(errors="replace").strip()[-2000:]
-            raise OWL2VecError(f"Spark did not start. It needs Java 17 or 21.\n{said}") from error
-    SparkContext._ensure_initialized(gateway=gateway)
+    try:
+        return SparkSession.builder.config(conf=conf).getOrCreate()
+    except PySparkRuntimeError as error:
+        raise OWL2VecError(f"Spark did not start. It needs Java 17 or 21. {error}") from error
 
 
 def _local_options(cores: int) -> dict[str, str]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    quiet = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{max(1024, memory // 4 // 2**20)}m",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
+        "spark.driver.extraJavaOptions": " ".join([*_JVM_OPTIONS, quiet]),
         # Or glibc gives each large array back, and the next one faults its pages in anew.
         "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
-        # Shuffles here are of floats, which do not compress, and never leave the machine.
+        # What is shuffled is compressed already, and never leaves the machine.
         "spark.shuffle.compress": "false",
         "spark.shuffle.checksum.enabled": "false",
         "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
         "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
-        "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),
         "spark.sql.execution.arrow.pyspark.enabled": "true",

@@ -17,7 +17,6 @@ def test_only_code_for_a_jvm_of_our_own_names_anything_that_serverless_forbids()
     found = {str(file.relative_to(ROOT)): forbidden_in(file.read_text()) for file in files}
     assert {file: names for file, names in found.items() if names} == {
         "owl2vec_spark/storage/hadoop.py": {"_jvm", "_jsparkSession"},
-        "owl2vec_spark/spark/launcher.py": {"SparkContext", "_gateway"},
     }
 
 
