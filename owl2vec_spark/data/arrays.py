@@ -136,12 +136,12 @@ def utf8(strings: pa.ChunkedArray | pa.Array) -> Ragged:
 
 def hash_rows(table: pa.Table) -> NDArray[np.uint64]:
     """A hash of each row of strings and integers. A null is as an empty string, or -1."""
-    from owl2vec_spark.kernels.streams import hash_runs
+    from owl2vec_spark.kernels.streams import hash_runs, hash_strings
 
     columns = [
         np.asarray(column.cast(pa.int64()).fill_null(-1)).view(np.uint64)
         if pa.types.is_integer(column.type)
-        else hash_runs(*utf8(column.fill_null("")))
+        else hash_strings(*utf8(column.fill_null("")))
         for column in table.columns
     ]
     bounds = np.arange(len(table) + 1) * len(columns)

@@ -37,3 +37,22 @@ def hash_runs(offsets: NDArray[np.int64], values: NDArray[np.integer]) -> NDArra
             state = mix((state + GOLDEN) ^ np.uint64(values[at]))
         hashes[run] = state
     return hashes
+
+
+@kernel
+def hash_strings(offsets: NDArray[np.int64], data: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """Like hash_runs, for bytes, which it takes eight at a time."""
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for run in range(len(hashes)):
+        at, end = np.uint64(offsets[run]), np.uint64(offsets[run + 1])
+        state = end - at
+        while at + np.uint64(8) <= end:
+            word = np.uint64(0)
+            for byte in range(8):
+                word |= np.uint64(data[at + np.uint64(byte)]) << np.uint64(8 * byte)
+            state, at = mix((state + GOLDEN) ^ word), at + np.uint64(8)
+        word = np.uint64(0)
+        for rest in range(at, end):
+            word = word << np.uint64(8) | np.uint64(data[rest])
+        hashes[run] = mix((state + GOLDEN) ^ word)
+    return hashes

@@ -55,9 +55,13 @@ def make_vectors(
     """A stage: `embeddings` (schemas.EMBEDDINGS), a row for each seed in its node's partition."""
     step = partial(flow.step, through_files=True, settings=settings)
     asked = step(_ask, {"nodes": nodes, "annotations": annotations}, starts=starts)
-    offered = step(_offer, {"tokens": tokens.select("token", "vector", "context")})
-    answered = step(_answer, {"wanted": asked["wanted"], **offered}, starts=starts)
-    flow.drop(asked["wanted"], *offered.values())
+    # Only names meet by key. The vectors go once, from where they lie to where they are needed.
+    offered = step(_offer, {"tokens": tokens.select("token")})
+    found = step(
+        _find, {"wanted": asked["wanted"], **offered}, starts=starts, holders=tokens.partitions
+    )
+    answered = step(_answer, {"tokens": tokens.select("vector", "context"), **found}, starts=starts)
+    flow.drop(asked["wanted"], *offered.values(), *found.values())
     is_blend, inputs = settings.vector == "blend", {"nodes": nodes, "lists": asked["lists"]}
     summed = step(_sum, inputs | answered, into={} if is_blend else into)
     flow.drop(asked["lists"], *answered.values())
@@ -93,28 +97,43 @@ def _ask(
 
 
 def _offer(part: Part, tokens: pa.Table, settings: Settings) -> dict[str, Any]:
-    """In a blend, a token stands for the direction of its input and context vectors together."""
-    offered = tokens.select(["token", "vector"])
-    if settings.vector == "blend":
-        both = unit_rows(to_matrix(tokens["vector"], False) + to_matrix(tokens["context"], False))
-        both[np.asarray(pc.match_substring_regex(tokens["token"], r"^[\pN.]+$"))] *= _NUMBER
-        offered = with_columns(offered, direction=from_matrix(both))
-    return {"tokens": part.by_key(offered, "token")}
+    places = {"holder": np.full(len(tokens), part.number), "row": np.arange(len(tokens))}
+    return {"tokens": part.by_key(with_columns(tokens, **places), "token")}
+
+
+def _find(
+    part: Part,
+    wanted: pa.Table,
+    tokens: pa.Table,
+    starts: list[int],
+    holders: int,
+    settings: Settings,
+) -> dict[str, Any]:
+    """Each token's row, and its inverse document frequency among all labels and all texts."""
+    rows = pc.index_in(wanted["token"], contiguous(tokens["token"]))
+    wanted, rows = wanted.filter(rows.is_valid()), np.asarray(rows.drop_null())
+    columns = {"row": tokens["row"].take(rows)}
+    columns["is_number"] = pc.match_substring_regex(wanted["token"], r"^[\pN.]+$")
+    for name in _TEXTS:
+        having = np.bincount(rows, wanted[name])[rows]
+        columns[name] = (1 + np.log((1 + starts[-1]) / (1 + having))).astype(np.float32)
+    found = with_columns(wanted.drop_columns("token"), **columns)
+    return {"wanted": Routed(found, np.asarray(tokens["holder"])[rows], holders)}
 
 
 def _answer(
     part: Part, wanted: pa.Table, tokens: pa.Table, starts: list[int], settings: Settings
 ) -> dict[str, Any]:
-    """Each token's vectors, and its inverse document frequency among all labels and all texts."""
-    rows = pc.index_in(wanted["token"], contiguous(tokens["token"]))
-    wanted, rows = wanted.filter(rows.is_valid()), np.asarray(rows.drop_null())
-    columns = {"local": wanted["local"]}
-    for name in _TEXTS:
-        having = np.bincount(rows, wanted[name])[rows]
-        columns[name] = (1 + np.log((1 + starts[-1]) / (1 + having))).astype(np.float32)
-    for name in tokens.column_names[1:]:
-        columns[name] = from_matrix(to_matrix(tokens[name], False)[rows])
-    return {"tokens": Routed(pa.table(columns), np.asarray(wanted["asker"]), len(starts) - 1)}
+    """In a blend, a token stands for the direction of its input and context vectors together."""
+    wanted = wanted.sort_by([("asker", "ascending"), ("local", "ascending")])
+    rows = np.asarray(wanted["row"])
+    columns = {"vector": to_matrix(tokens["vector"], False)[rows]}
+    if settings.vector == "blend":
+        both = unit_rows(columns["vector"] + to_matrix(tokens["context"], False)[rows])
+        both[np.asarray(wanted["is_number"])] *= _NUMBER
+        columns["direction"] = both
+    answer = with_columns(wanted, **{name: from_matrix(it) for name, it in columns.items()})
+    return {"tokens": Routed(answer, np.asarray(wanted["asker"]), len(starts) - 1)}
 
 
 def _sum(

@@ -217,7 +217,10 @@ def test_what_stops_being_an_entity_trips_no_gate_and_forces_no_full_training(tm
     store = shutil.copytree(ROOT / "tests/refresh/format-1-text-nodes", tmp_path / "store")
     old, source = OWL2VecModel.load(store), ROOT / "tests/refresh/text-nodes.ttl"
     result = refresh_store(LazySession(), source, store, **QUICK | {"vector_size": 8})
-    assert (result.training, result.changes) == ("incremental", {"removed": 5, "edited": 2, "unchanged": 1})
+    assert (result.training, result.changes) == (
+        "incremental",
+        {"removed": 5, "edited": 2, "unchanged": 1},
+    )
     assert result.vector_space == old.manifest["vector_space"]
 
 
