@@ -29,14 +29,16 @@ def relabel(batch: pa.RecordBatch, rename: Callable[[pa.Array], pa.Array]) -> pa
     columns = batch.columns
     in_subject = pc.starts_with(columns[0], "_:")
     in_object = pc.and_(pc.starts_with(columns[2], "_:"), pc.is_null(columns[3]))
-    if not in_subject.true_count + in_object.true_count:
+    # Not `true_count`, which crashes pyarrow 14.
+    subjects = np.count_nonzero(in_subject)
+    if not subjects + np.count_nonzero(in_object):
         return batch
     labels = pa.concat_arrays([columns[0].filter(in_subject), columns[2].filter(in_object)])
     rows = np.concatenate([np.asarray(pc.indices_nonzero(it)) for it in (in_subject, in_object)])
     order = np.argsort(rows, kind="stable")
     labels = rename(labels.take(order)).take(np.argsort(order, kind="stable"))
-    columns[0] = pc.replace_with_mask(columns[0], in_subject, labels[: in_subject.true_count])
-    columns[2] = pc.replace_with_mask(columns[2], in_object, labels[in_subject.true_count :])
+    columns[0] = pc.replace_with_mask(columns[0], in_subject, labels[:subjects])
+    columns[2] = pc.replace_with_mask(columns[2], in_object, labels[subjects:])
     return pa.RecordBatch.from_arrays(columns, schema=schemas.TRIPLES)
 
 

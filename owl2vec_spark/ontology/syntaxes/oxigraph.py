@@ -71,7 +71,7 @@ class _Numbering:
 
     def rename(self, labels: pa.Array) -> pa.Array:
         is_drawn = pc.match_substring_regex(labels, "^_:[0-9a-f]{20,32}$")
-        if not is_drawn.true_count:
+        if not pc.any(is_drawn).as_py():
             return labels
         drawn = labels.filter(is_drawn).dictionary_encode()
         numbers = pa.array(self._numbers(np.array(drawn.dictionary.to_pylist(), "S34")))
