@@ -34,7 +34,12 @@ def check_table(session: Session, name: str) -> None:
 def save_table(session: Session, embeddings: Location, name: str) -> None:
     spark = resolve(session)
     try:
-        spark.read.parquet(embeddings.pattern).write.saveAsTable(name, mode="overwrite")
+        rows = spark.read.parquet(embeddings.pattern).write
+        # Replacing the table would lose its format and grants, and Delta 3.3 refuses to.
+        if spark.catalog.tableExists(name):
+            rows.insertInto(name, overwrite=True)
+        else:
+            rows.saveAsTable(name)
     except Exception as error:  # The class differs between versions of Spark.
         if "LOCATION_ALREADY_EXISTS" not in str(error):
             raise
