@@ -31,7 +31,7 @@ class ReasoningSettings:
     reasoner: str = option(
         "none",
         "add entailed subsumptions and memberships before the graph is made",
-        choices=("none", "hermit", "pellet"),
+        choices=("none", "elk", "hermit", "pellet"),
     )
     reasoner_timeout: int = option(
         600, "seconds that the reasoner may take", minimum=1, changes_result=False

@@ -51,8 +51,6 @@ def read_reference_config(text: str, path: str | os.PathLike[str]) -> dict[str, 
     if "combined" in options["documents"]:
         options["combined"] = keys.text("mix_type")
     options["reasoner"] = keys.text("axiom_reasoner")
-    if str(options["reasoner"]).lower() == "elk":
-        raise InputError(f"In {path}, axiom_reasoner is elk. Choose hermit, pellet or none.")
     options["pretrained"] = keys.place("pre_train_model")
     options["epochs"] = keys.number("epoch" if options["pretrained"] else "iteration")
 

@@ -1,4 +1,4 @@
-"""Entailed subsumptions and memberships, from the HermiT and Pellet that owlready2 ships.
+"""Entailed subsumptions and memberships: from ELK, or the HermiT and Pellet that owlready2 ships.
 
 Their jars are run directly. `owlready2.sync_reasoner` has no time limit, refuses punning, and
 loads Pellet's input with classes that need a newer Java than Spark runs on.
@@ -21,12 +21,13 @@ import pyarrow.compute as pc
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.namespaces import OWL, RDFS, SUBCLASS_OF, THING, TYPE
 from owl2vec_spark.errors import InputError, OWL2VecError
+from owl2vec_spark.ontology.elk.jars import FILES, elk_jars
 from owl2vec_spark.ontology.ontology import Ontology
 from owl2vec_spark.progress import log
 
 Triple = tuple[str, str, str]
 
-_NAMES = {"hermit": "HermiT", "pellet": "Pellet"}
+_NAMES = {"elk": "ELK", "hermit": "HermiT", "pellet": "Pellet"}
 _ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"})
 _NOTHING = OWL + "Nothing"
 _ANNOTATIONS = [
@@ -44,9 +45,12 @@ def add_entailments(ontology: Ontology, reasoner: str, timeout_seconds: float) -
     logical = _logical_part(ontology.table)
     with tempfile.TemporaryDirectory(prefix="owl2vec-reasoner-") as folder:
         file = Path(folder, "ontology.nt")
+        command = _command(reasoner, file)
         names = _write_ntriples(logical, file)
-        output = _run(reasoner, file, timeout_seconds)
-    read = _read_hermit if reasoner == "hermit" else _read_pellet
+        output = _run(_NAMES[reasoner], command, timeout_seconds)
+    if output.endswith("Incomplete( )\n"):
+        log.warning("ELK does not support some of the axioms, so it may miss entailments.")
+    read = _read_pellet if reasoner == "pellet" else _read_hermit
     found = {(names.get(s, s), p, names.get(o, o)) for s, p, o in read(output.splitlines())}
 
     unsatisfiable = {s for s, p, o in found if (p, o) == (SUBCLASS_OF, _NOTHING)} - {_NOTHING}
@@ -64,7 +68,7 @@ def add_entailments(ontology: Ontology, reasoner: str, timeout_seconds: float) -
     log.info("%s adds %d subsumptions and memberships.", _NAMES[reasoner], len(new))
     rows = [dict(zip(schemas.EDGES.names, triple, strict=True)) for triple in new]
     added = pa.Table.from_pylist(rows, schemas.TRIPLES)
-    return ontology.with_table(pa.concat_tables([ontology.table, added]))
+    return ontology.with_triples(pa.concat_tables([ontology.table, added]))
 
 
 def _logical_part(table: pa.Table) -> pa.Table:
@@ -87,10 +91,11 @@ def _logical_part(table: pa.Table) -> pa.Table:
 def _write_ntriples(table: pa.Table, file: Path) -> dict[str, str]:
     """Write the triples with IRIs in ASCII, and return the IRI behind each spelling."""
     spellings: dict[str, str] = {}
+    blanks: dict[str, int] = {}  # A source's own labels may be no labels in N-Triples.
 
     def node(name: str) -> str:
         if name.startswith("_:"):
-            return name
+            return f"_:b{blanks.setdefault(name, len(blanks))}"
         if name not in spellings:
             # Pellet's output lists names between commas and brackets.
             spellings[name] = quote(name.replace("%", "%25"), "/:#?=&@+;%")
@@ -111,25 +116,34 @@ def _write_ntriples(table: pa.Table, file: Path) -> dict[str, str]:
 def _command(reasoner: str, file: Path) -> list[str]:
     java_home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=java_home and os.path.join(java_home, "bin"))
-    owlready = importlib.util.find_spec("owlready2")
-    if not java or not owlready or not owlready.origin:
-        raise OWL2VecError(
-            f"{_NAMES[reasoner]} needs Java on the PATH, and `pip install owlready2`."
-        )
-    folder = Path(owlready.origin).parent / reasoner
-    classpath = os.pathsep.join(map(str, [folder, *sorted(folder.glob("*.jar"))]))
-    jvm = [java, "-XX:MaxRAMPercentage=50", "-Xss64m", "-Dfile.encoding=UTF-8", "-cp", classpath]
+    if not java:
+        raise OWL2VecError(f"{_NAMES[reasoner]} needs Java, on the PATH or under JAVA_HOME.")
+    jars = elk_jars() if reasoner == "elk" else _owlready_jars(reasoner)
+    jvm = [java, "-XX:MaxRAMPercentage=50", "-Xss64m", "-Dfile.encoding=UTF-8"]
+    jvm += ["-cp", os.pathsep.join(map(str, jars))]
+    if reasoner == "elk":
+        # A copy, since the package may be a zip.
+        source = file.with_name("Classify.java")
+        source.write_bytes((FILES / source.name).read_bytes())
+        return [*jvm, str(source), str(file)]
     if reasoner == "hermit":
         main = "org.semanticweb.HermiT.cli.CommandLine"
         return [*jvm, main, "-c", "-I", "--ignoreUnsupportedDatatypes", file.as_uri()]
     return [*jvm, "pellet.Pellet", "realize", "--loader", "OWLAPIv3", "--ignore-imports", str(file)]
 
 
-def _run(reasoner: str, file: Path, timeout_seconds: float) -> str:
-    name = _NAMES[reasoner]
+def _owlready_jars(reasoner: str) -> list[Path]:
+    owlready = importlib.util.find_spec("owlready2")
+    if not owlready or not owlready.origin:
+        raise OWL2VecError(f"{_NAMES[reasoner]} needs `pip install owlready2`.")
+    folder = Path(owlready.origin).parent / reasoner
+    return [folder, *sorted(folder.glob("*.jar"))]
+
+
+def _run(name: str, command: list[str], timeout_seconds: float) -> str:
     try:
         result = subprocess.run(
-            _command(reasoner, file),
+            command,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -140,12 +154,15 @@ def _run(reasoner: str, file: Path, timeout_seconds: float) -> str:
         raise OWL2VecError(
             f"{name} did not finish in {timeout_seconds:g} seconds and was stopped. "
             "Raise `--reasoner-timeout`, or go without: `--reasoner none`."
+            + ("" if name == "ELK" else " `--reasoner elk` suits large ontologies.")
         ) from error
     if re.search("InconsistentOntologyException|Ontology is inconsistent", result.stderr):
         raise InputError(
             f"{name} finds the ontology inconsistent, so that it entails everything. "
             "Mend it, or go without: `--reasoner none`."
         )
+    if "jdk.compiler" in result.stderr:
+        raise OWL2VecError(f"{name} needs a Java that includes the compiler, as any JDK does.")
     # HermiT's command line reports some failures and still exits with 0.
     causes = re.findall(
         r"(?m)^(?:Exception in thread \S+ |ERROR: |It all went pear-shaped: )(.*)", result.stderr

@@ -88,7 +88,6 @@ def test_as_people_save_it(options):
         ("_Doc = yes", "_Doc = no", "must be yes"),
         ("seed = 1", "seed = 1\nSeed = 2", "two values"),
         ("seed = 1", "seed", "line 25"),
-        ("= none", "= elk", "hermit, pellet or none"),
     ],
 )
 def test_faults_are_named(options, old, new, cause):
@@ -98,3 +97,9 @@ def test_faults_are_named(options, old, new, cause):
 
 def test_toml_is_still_toml(options):
     assert options('Walk-Depth = 2\ninput = "a.owl"') == {"walk_depth": 2, "input": ["a.owl"]}
+
+
+def test_the_reference_s_reasoners_are_ours(options):
+    assert (
+        Settings.of(reasoner=options(INI.replace("= none", "= elk"))["reasoner"]).reasoner == "elk"
+    )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from owl2vec_spark.data.namespaces import OWL, RDFS
@@ -48,3 +50,14 @@ def test_a_failure_and_the_time_limit(read, write):
     assert failure.value.exit_code == 1
     with pytest.raises(OWL2VecError, match=r"did not finish in 0\.01 seconds"):
         add_entailments(ontology, "hermit", 0.01)
+
+
+def test_elk_runs_only_the_published_jars(read, write, tmp_path, monkeypatch):
+    """tests/deployments/test_elk.py has the rest, which needs the jars."""
+    monkeypatch.setenv("OWL2VEC_ELK_JARS", str(tmp_path))
+    ontology = read(write("a.ttl", BAKERY))
+    with pytest.raises(InputError, match=r"(?s)is missing.*mvn .*pom\.xml") as refusal:
+        add_entailments(ontology, "elk", 60)
+    write(re.search(r"[\w.-]+\.jar", str(refusal.value))[0], "another file")
+    with pytest.raises(InputError, match="not the published file"):
+        add_entailments(ontology, "elk", 60)
