@@ -47,6 +47,15 @@ def hadoop_filesystem(spark: Any, uri: str) -> fs.FileSystem | None:
     )
 
 
+def qualified(spark: Any, path: str) -> str:
+    """What Spark means by a path: with no scheme, it is on the default file system."""
+    if is_connect(spark):
+        return path
+    place = spark._jvm.org.apache.hadoop.fs.Path(path)
+    store = place.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+    return store.makeQualified(place).toString()
+
+
 class _Handler(fs.FileSystemHandler):
     def __init__(self, store: Any, path: Any, read: Any) -> None:
         self._store, self._path, self._read = store, path, read
