@@ -44,7 +44,7 @@ def restricted():
         return refuse
 
     def get_unless_hidden(self, key, *default):
-        if not key.startswith(("spark.sql.", "spark.python.")):
+        if not key.startswith(("spark.sql.", "spark.python.", "spark.databricks.")):
             raise RuntimeError(f"Configuration {key} is not available")
         return get(self, key, *default)
 

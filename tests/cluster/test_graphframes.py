@@ -1,4 +1,4 @@
-"""docs/clusters.md has the command that runs these with GraphFrames' jar."""
+"""The graph as DataFrames. tests/deployments/test_graphframes.py has it with GraphFrames' jar."""
 
 from collections import Counter
 from types import SimpleNamespace
@@ -10,20 +10,6 @@ from owl2vec_spark.storage.hadoop import is_connect
 from tests.cluster.runs import TINY
 
 K = "https://example.org/kitchen#"
-
-
-def has_jar(spark):
-    if is_connect(spark):
-        return False
-    loader = spark._jvm.Thread.currentThread().getContextClassLoader()
-    return loader.getResource("org/graphframes/GraphFrame.class") is not None
-
-
-@pytest.fixture(params=["frames", "jar"])
-def with_jar(request, session):
-    if request.param == "jar" and not has_jar(session):
-        pytest.skip("Spark was started without GraphFrames' jar; see docs/clusters.md")
-    return request.param == "jar"
 
 
 def test_the_frames_hold_the_graph_and_its_vectors(model):
@@ -50,18 +36,17 @@ def test_a_literal_spelt_like_an_iri_does_not_displace_it(session, tmp_path):
     ]
 
 
-def test_the_profile_of_a_known_graph(session, with_jar):
-    vertices = session.createDataFrame(
-        [(name, name.upper()) for name in "abcdefg"], "id string, label string"
+def known_graph(spark):
+    vertices = [(name, name.upper()) for name in "abcdefg"]
+    return (
+        spark.createDataFrame(vertices, "id string, label string"),
+        spark.createDataFrame(
+            [tuple(e) for e in ("ab", "ac", "da", "ef")], "src string, dst string"
+        ),
     )
-    edges = session.createDataFrame(
-        [tuple(e) for e in ("ab", "ac", "da", "ef")], "src string, dst string"
-    )
-    graph = vertices, edges
-    if with_jar:
-        from graphframes import GraphFrame
 
-        graph = GraphFrame(*graph)
+
+def check_the_profile(graph):
     profile = graph_profile(graph, top=2)
     assert (profile.vertices, profile.edges, profile.components) == (7, 4, 3)
     assert profile.largest_components == [4, 2]
@@ -70,18 +55,26 @@ def test_the_profile_of_a_known_graph(session, with_jar):
     assert "A (3)" in profile._repr_html_()
 
 
-def test_a_graph_comes_back_in_as_it_went_out(model, with_jar):
-    vertices, edges = model.graph_frames()
-    # Reading takes these two attributes of a GraphFrame, and nothing from its jar.
-    graph = model.graphframe() if with_jar else SimpleNamespace(vertices=vertices, edges=edges)
+def check_the_round_trip(model, graph):
     again = OWL2Vec(**TINY).fit(graph)
-    assert Counter(again.graph_frames()[1].collect()) == Counter(edges.collect())
+    assert Counter(again.graph_frames()[1].collect()) == Counter(graph.edges.collect())
     names = ["iri", "kind", "label"]
     assert again.table.select(names).to_pylist() == model.table.select(names).to_pylist()
 
 
+def test_the_profile_of_a_known_graph(session):
+    check_the_profile(known_graph(session))
+
+
+def test_a_graph_comes_back_in_as_it_went_out(model):
+    vertices, edges = model.graph_frames()
+    # Reading takes these two attributes of a GraphFrame, and nothing from its jar.
+    check_the_round_trip(model, SimpleNamespace(vertices=vertices, edges=edges))
+
+
 def test_without_the_jar_the_error_says_how_to_get_it(session, model):
-    if has_jar(session) or is_connect(session):
-        pytest.skip("needs a classic session without GraphFrames' jar")
-    with pytest.raises(OWL2VecError, match="--packages"):
+    package = "graphframes-connect" if is_connect(session) else "graphframes"
+    with pytest.raises(
+        OWL2VecError, match=f"--packages io.graphframes:{package}-spark{session.version[0]}_"
+    ):
         model.graphframe()
