@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from owl2vec_spark.data.arrays import Floats, Ints, unit_rows
+from owl2vec_spark.data.arrays import Floats, Ints
 
 _SCALE = 2**24
 
@@ -26,8 +26,3 @@ def mean_of(totals: Sequence[Total]) -> Floats:
     filled = [total for total in totals if total.vectors]
     count = max(1, sum(total.vectors for total in filled))
     return np.asarray(sum(total.sums for total in filled) / _SCALE / count, np.float32)
-
-
-def centred_on(vectors: Floats, mean: Floats) -> Floats:
-    """Unit vectors about a mean. Skip-gram's share a large direction that tells nothing."""
-    return unit_rows((vectors - mean) * vectors.any(axis=1, keepdims=True))

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import Floats, contiguous, to_matrix
-from owl2vec_spark.refresh.centring import centred_on
 from owl2vec_spark.refresh.changes import Changes
 from owl2vec_spark.refresh.neighbourhood import CHANGE_FLAGS
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.text.weighting import centred
 
 _KINDS = ("removed", "obsoleted", "merged", *CHANGE_FLAGS, "unchanged")
 _DETAILS = {"relabelled": ["old_label"], "moved": ["old_parents", "new_parents"]}
@@ -53,7 +53,7 @@ def _changes(
     if means and kept.any():
         old = to_matrix(present["old_vector"].filter(kept))
         new = to_matrix(embeddings["vector"].filter(kept))
-        distance = ((centred_on(old, means[0]) - centred_on(new, means[1])) ** 2).sum(axis=1) / 2
+        distance = ((centred(old, means[0]) - centred(new, means[1])) ** 2).sum(axis=1) / 2
         # The mean shifts with every new term, and that is no drift of a vector that stayed.
         drift[kept] = np.where((old == new).all(axis=1), 0, distance)
     present = present.append_column("drift", pa.array(drift, from_pandas=True))

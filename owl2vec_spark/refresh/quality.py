@@ -7,12 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data.arrays import Floats, hash_rows, offsets, to_matrix
-from owl2vec_spark.refresh.centring import Total, centred_on, mean_of
+from owl2vec_spark.refresh.centring import Total, mean_of
 from owl2vec_spark.refresh.lookup import answer, ask, places_in
 from owl2vec_spark.refresh.releases import parent_pairs
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part
 from owl2vec_spark.spark.graphs import GraphParts
+from owl2vec_spark.text.weighting import centred
 
 _FEWEST_PAIRS, _MOST_PAIRS = 200, 20_000
 
@@ -97,7 +98,7 @@ def _draw(part: Part, pairs: pa.Table, bounds: list[int]) -> dict[str, Any]:
 
 
 def _score(part: Part, sample: pa.Table, vectors: pa.Table, mean: Floats) -> dict[str, Any]:
-    matrix = centred_on(to_matrix(vectors["vector"]), mean)
+    matrix = centred(to_matrix(vectors["vector"]), mean)
     child, parent, other = (matrix[places_in(vectors, np.array(it))] for it in sample.columns)
     margins = (child * (parent - other)).sum(axis=1)
     return {"score": round(float((1 + np.sign(margins).mean()) / 2), 4)}

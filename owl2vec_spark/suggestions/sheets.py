@@ -35,6 +35,8 @@ _IRI = re.compile(r"[A-Za-z][\w.+-]*://\S+|urn:\S+")
 
 def check_sheet(place: Location, inputs: Iterable[object] = ()) -> None:
     """Refuse any existing file but a sheet that is still as `write_sheet` left it."""
+    if place.name.lower().endswith(".gz"):
+        raise InputError(f"{place}: a sheet is not compressed. Give a .csv, .tsv or .parquet name.")
     check_output(
         place, "an untouched sheet of suggestions (perhaps it has decisions)", _is_blank, inputs
     )
@@ -82,7 +84,7 @@ def _as_text(cell: str) -> str:
 
 
 def _separator(place: Location) -> str:
-    return "\t" if place.name.lower().removesuffix(".gz").endswith(".tsv") else ","
+    return "\t" if place.name.lower().endswith(".tsv") else ","
 
 
 def _write(place: Location, rows: Iterable[Sequence[object]]) -> None:

@@ -47,6 +47,7 @@ def versions(spark, tmp_path_factory, markup):
     """The first and the second version of a store."""
     folder, models = tmp_path_factory.mktemp("report"), []
     edits = {"fish0": ("trout", "fish"), "fish1": None, "eel": ("eel", "fish")}
+    edits["bird0"] = ("bird number 0", "fish")
     for changes in ({}, edits):
         source = _zoo(folder / "zoo.ttl", markup, changes)
         refresh_store(spark, source, folder / "store", force=True, **QUICK)

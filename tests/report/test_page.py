@@ -113,6 +113,8 @@ def test_suggestions_changes_and_markup_on_a_phone(visit, model, markup, tmp_pat
     assert texts(page, "#changes b") == ["fish number 1"]
     page.click("text=1 relabelled")
     assert texts(page, "#changes .detail") == ["was: fish number 0"]
+    page.click("text=1 moved")
+    assert texts(page, "#changes .detail") == ["from bird to fish"]
     kept = page.evaluate("drift.firstChild.data.flatMap(it => it.y).reduce((a, b) => a + b)")
     assert kept == len(model) - 1
     for way in ("change", "drift"):
