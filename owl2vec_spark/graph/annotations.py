@@ -128,7 +128,7 @@ def held_texts(literals: pa.Table, mentions: pa.Table) -> pa.Table:
 def copy_texts(held: pa.Table, mentions: pa.Table, counts: Counter[str]) -> pa.Table:
     """The text that nodes hold, as literals of those that mention them."""
     users, texts = defaultdict(list), defaultdict(list)
-    for subject, predicate, node in rows_of(mentions):
+    for subject, predicate, node in rows_of(mentions.select(range(3))):
         users[node].append((subject, predicate))
     for node, _, text, datatype, language in rows_of(held):
         texts[node].append((text, datatype, language or ""))

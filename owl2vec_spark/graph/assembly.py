@@ -17,9 +17,8 @@ from owl2vec_spark.graph.projection import are_plain
 from owl2vec_spark.graph.properties import PropertyHierarchy
 from owl2vec_spark.graph.schema import Schema
 from owl2vec_spark.graph.tables import (
-    ENTITY,
-    LEFT_OUT,
     Column,
+    Is,
     Reading,
     among,
     are_named,
@@ -47,14 +46,14 @@ def assemble(
     paths: pa.Table,
     hops: pa.Table,
     literals: pa.Table,
-    known: pa.Table,
+    facts: pa.Table,
     answers: pa.Table,
     schema: Schema,
     hierarchy: PropertyHierarchy,
     roles: dict[str, str | None],
 ) -> dict[str, Any]:
     settings, counts = schema.settings, Counter[str]()
-    left_out = stacked(*(rows["name"].filter(has(rows, LEFT_OUT)) for rows in (known, answers)))
+    left_out = stacked(*(rows["name"].filter(has(rows, Is.LEFT_OUT)) for rows in (facts, answers)))
     literals = where(literals, are_named(literals["subject"]))
     labels = choose_labels(literals, schema)
     texts = choose_texts(literals, labels, roles, settings.language)
@@ -67,13 +66,13 @@ def assemble(
         upward = triples.filter((reading > Reading.VERBATIM) & among(edges["predicate"], _REVERSE))
         found += [where(t, are_plain(t)) for t in (upward, table_of(derived, schemas.EDGES))]
     elif not schema.projected:
-        found.append(declarations(known))
+        found.append(declarations(facts))
     if settings.literals:
-        entities = known["name"].filter(has(known, ENTITY))
+        entities = facts["name"].filter(has(facts, Is.ENTITY))
         rows = texts.filter(among(texts["subject"], entities)) if schema.projects else literals
         values = pc.binary_join_element_wise(LITERAL, rows["object"], "")
         found.append(filled(schemas.EDGES, rows["subject"], rows["predicate"], values))
-    others = answers["name"].filter(~has(answers, ENTITY))
+    others = answers["name"].filter(~has(answers, Is.ENTITY))
     walked = schema.ranges.send(_apply_options(pa.concat_tables(found), left_out, others, schema))
 
     wanted = ~np.any([among(column, left_out) for column in triples.columns], axis=0)

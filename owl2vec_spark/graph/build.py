@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate, chain
 from typing import Any
 
@@ -19,13 +20,13 @@ from owl2vec_spark.graph.entities import classify
 from owl2vec_spark.graph.gathering import blank_nodes, gather, join_pieces
 from owl2vec_spark.graph.limits import CAPS
 from owl2vec_spark.graph.numbering import number_nodes, number_rows
-from owl2vec_spark.graph.projecting import join, project
+from owl2vec_spark.graph.projecting import describe_ends, join, project
 from owl2vec_spark.graph.properties import PropertyHierarchy
 from owl2vec_spark.graph.schema import Schema, Survey
 from owl2vec_spark.graph.selection import select
 from owl2vec_spark.graph.statements import find_shapes
 from owl2vec_spark.progress import log
-from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.dataflow import Flow, Step
 from owl2vec_spark.spark.datasets import Dataset, Part
 from owl2vec_spark.spark.graphs import GraphParts
 
@@ -58,62 +59,67 @@ def whole_graph(
     return build_graph(flow, Dataset.of(triples), settings, prefixes, projected).collect(flow)
 
 
-def _build(flow: Flow, into: Any, triples: Dataset, **options: Any) -> dict[str, Any]:
-    schema, gathered, size = _gather(flow, triples, options)
-    rows = flow.step(project, gathered, schema=schema)
-    flow.drop(*gathered.values())
-    hierarchy = PropertyHierarchy(chain(*rows["hierarchy"]), schema.settings.class_inverses)
-    roles = roles_of_predicates(chain(*rows["property_labels"]), schema)
-    rows = _join(flow, rows, schema, hierarchy)
+class _Steps:
+    """Runs steps over a pool of Datasets. A step's outputs replace those of the same names."""
 
-    literals = rows["literals"] if rows["mentions"].rows else Dataset(schemas.TRIPLES)
-    inputs = {**_only(rows, "facts questions mentions"), "literals": literals}
-    kinds = flow.step(classify, inputs, schema=schema)
-    counts = _total(rows["counts"] + kinds["counts"])
-    if not counts["classes"] + counts["individuals"]:
-        none = (
-            "every entity is deprecated"
-            if counts["deprecated"]
-            else "it has no named class or individual"
+    def __init__(self, flow: Flow) -> None:
+        self.flow, self.counts = flow, Counter[str]()
+        self.tables = {"paths": Dataset(PATHS), "hops": Dataset(schemas.EDGES)}
+
+    def run(self, step: Step, inputs: str, adding: str = "", **constants: Any) -> dict[str, Any]:
+        """The step's small values. The outputs named in `adding` join the earlier rows instead."""
+        out = self.flow.step(
+            step, {name: self.tables[name] for name in inputs.split()}, **constants
         )
-        raise InputError(f"There is nothing to embed in this ontology: {none}.")
+        self.counts.update(_total(out.pop("counts", [])))
+        for name in [name for name, value in out.items() if isinstance(value, Dataset)]:
+            if name in adding.split():
+                self.tables[name] += out.pop(name)
+            else:
+                self.drop(name)
+                self.tables[name] = out.pop(name)
+        return out
 
-    inputs = _only(rows, "edges sentences paths hops") | _only(kinds, "known answers")
-    inputs["literals"] = rows["literals"] + kinds["copies"]
-    named = flow.step(assemble, inputs, schema=schema, hierarchy=hierarchy, roles=roles)
-    inputs = _only(named, "questions labels texts") | {
-        "known": kinds["known"],
-        "aliases": rows["aliases"],
-    }
-    nodes = flow.step(
-        number_nodes, inputs, properties=schema.properties.union(*named["predicates"])
-    )
-    del rows, kinds, literals
-    starts = [0, *accumulate(nodes["size"])]
-    inputs = _only(named, "edges links sentences") | _only(
-        nodes, "numbers nodes annotations aliases"
-    )
-    graph = flow.step(number_rows, inputs, through_files=True, starts=starts)
+    def drop(self, names: str) -> None:
+        self.flow.drop(*(self.tables.pop(name) for name in names.split() if name in self.tables))
 
-    counts.update(_total(named["counts"]), capped_chains=hierarchy.capped_chains * schema.projects)
+
+def _build(flow: Flow, into: Any, triples: Dataset, **options: Any) -> dict[str, Any]:
+    steps = _Steps(flow)
+    tables, counts = steps.tables, steps.counts
+    schema, inputs = _gather(steps, triples, options)
+    out = steps.run(project, inputs, schema=schema)
+    steps.drop(inputs)
+    hierarchy = PropertyHierarchy(chain(*out["hierarchy"]), schema.settings.class_inverses)
+    counts["capped_chains"] += hierarchy.capped_chains * schema.projects
+    roles = roles_of_predicates(chain(*out["property_labels"]), schema)
+    _join(steps, schema, hierarchy)
+
+    inputs = "facts questions" + " mentions literals" * bool(tables["mentions"].rows)
+    steps.run(classify, inputs, adding="literals", schema=schema)
+    if not counts["classes"] + counts["individuals"]:
+        cause = "it has no named class or individual"
+        cause = "every entity is deprecated" if counts["deprecated"] else cause
+        raise InputError(f"There is nothing to embed in this ontology: {cause}.")
+    inputs = "edges sentences paths hops literals facts answers"
+    out = steps.run(assemble, inputs, schema=schema, hierarchy=hierarchy, roles=roles)
+    steps.drop("literals")
+    properties = schema.properties.union(*out.pop("predicates"))
+    inputs = "questions facts labels texts aliases"
+    starts = [0, *accumulate(steps.run(number_nodes, inputs, properties=properties)["size"])]
+    inputs = "numbers edges links sentences nodes annotations aliases"
+    sums = _total(steps.run(number_rows, inputs, through_files=True, starts=starts)["checksums"])
+
     _warn(counts)
     summary = {
-        "triples": size,
-        **{name: counts[name] for name in ("classes", "individuals", "deprecated")},
-        **{name: graph[name].rows for name in ("edges", "axioms")},
-        **{
-            name: dict(sorted(_total(named[name]).items()))
-            for name in ("axioms_by_kind", "axioms_without_projected_edge")
-        },
+        **{name: counts[name] for name in ("triples", "classes", "individuals", "deprecated")},
+        **{name: tables[name].rows for name in ("edges", "axioms")},
+        **{name: dict(sorted(_total(tallies).items())) for name, tallies in out.items()},
         **{name: counts[name] for name in ("malformed_axioms", *CAPS)},
     }
-    sums = _total(graph.pop("checksums"))
-    return {
-        **graph,
-        "nodes": nodes["nodes"],
-        "namespaces": named["namespaces"],
-        "summary": (starts, summary, sums),
-    }
+    graph = {name: tables.pop(name) for name in (*GRAPH_TABLES, "named_edges", "namespaces")}
+    flow.drop(*tables.values())
+    return {**graph, "summary": (starts, summary, sums)}
 
 
 def _survey(part: Part, triples: pa.Table, options: dict[str, Any]) -> dict[str, Any]:
@@ -121,48 +127,39 @@ def _survey(part: Part, triples: pa.Table, options: dict[str, Any]) -> dict[str,
     return {"survey": survey, **(blank_nodes(part, triples) if part.partitions > 1 else {})}
 
 
-def _gather(
-    flow: Flow, triples: Dataset, options: dict[str, Any]
-) -> tuple[Schema, dict[str, Dataset], int]:
-    """The schema, the inputs of the projection, and the number of triples."""
-    inputs, anonymous = {"triples": triples}, False
-    out = flow.step(_survey, inputs, options=options)
-    schema = Schema(out["survey"], **options, partitions=flow.partitions)
-    size = sum(survey.size for survey in out["survey"])
+def _gather(steps: _Steps, triples: Dataset, options: dict[str, Any]) -> tuple[Schema, str]:
+    """The schema, and the names of the projection's inputs."""
+    flow, tables, anonymous = steps.flow, steps.tables, False
+    tables["triples"] = replace(triples, scratch=())  # They are the caller's to drop.
+    surveys = steps.run(_survey, "triples", options=options)["survey"]
+    steps.counts["triples"] = sum(survey.size for survey in surveys)
+    schema = Schema(surveys, **options, partitions=flow.partitions)
     if flow.partitions > 1 and schema.described:
-        out = flow.step(blank_nodes, inputs, described=schema.described)
-    if flow.partitions > 1 and out["nodes"].rows:
-        inputs["roots"], anonymous = join_pieces(flow, out["nodes"], triples.partitions)
-    out = flow.step(gather, inputs, schema=schema)
+        steps.run(blank_nodes, "triples", described=schema.described)
+    if flow.partitions > 1 and tables["blanks"].rows:
+        tables["roots"], anonymous = join_pieces(flow, tables["blanks"], triples.partitions)
+    out = steps.run(gather, "triples roots" if "roots" in tables else "triples", schema=schema)
     # Some vocabularies give the ontology and an entity one IRI.
     schema.headers.difference_update(*out["entities"])
-    inputs = {"triples": out["triples"]}
     if anonymous:
-        inputs |= flow.step(rank_twins, flow.step(find_shapes, inputs, schema=schema))
-    return schema, inputs, size
+        steps.run(find_shapes, "triples", schema=schema)
+        steps.run(rank_twins, "shapes")
+    return schema, "triples twins" if anonymous else "triples"
 
 
-def _join(
-    flow: Flow, rows: dict[str, Any], schema: Schema, hierarchy: PropertyHierarchy
-) -> dict[str, Any]:
-    """The projection's outputs, with those of the rules that need several axioms."""
-    has_chains = schema.projects and bool(hierarchy.chains)
-    if not (has_chains or rows["halves"].rows or rows["undeclared"].rows):
-        return {**rows, "paths": Dataset(PATHS), "hops": Dataset(schemas.EDGES)}
-    inputs = _only(rows, "halves undeclared")
-    for name, is_needed in ("facts", rows["undeclared"].rows), ("edges", has_chains):
-        inputs[name] = rows[name] if is_needed else Dataset(rows[name].schema)
-    more = flow.step(join, inputs, schema=schema, hierarchy=hierarchy)
-    rows = rows | {name: rows[name] + more[name] for name in rows.keys() & more.keys()}
-    while max(more["lacking"]) > 1:
-        more |= flow.step(extend_chains, _only(more, "paths hops"), ranges=schema.ranges)
-        rows["counts"] += more["counts"]
-    rows["questions"] += more["about_hops"] + more["about_paths"]
-    return rows | _only(more, "paths hops")
-
-
-def _only(outputs: dict[str, Any], names: str) -> dict[str, Any]:
-    return {name: outputs[name] for name in names.split()}
+def _join(steps: _Steps, schema: Schema, hierarchy: PropertyHierarchy) -> None:
+    """The rules that need several axioms, where the ontology has any use for them."""
+    tables, inputs = steps.tables, "halves" + " edges" * bool(schema.projects and hierarchy.chains)
+    if tables["undeclared"].rows:
+        steps.run(describe_ends, "facts doubts")
+        inputs += " undeclared ends"
+    if inputs == "halves" and not tables["halves"].rows:
+        return
+    adding = "edges sentences questions facts"
+    out = steps.run(join, inputs, adding, schema=schema, hierarchy=hierarchy)
+    while max(out["lacking"]) > 1:
+        out = steps.run(extend_chains, "paths hops", ranges=schema.ranges)
+    tables["questions"] += tables.pop("about_hops") + tables.pop("about_paths")
 
 
 def _total(counts: list[Counter[str]]) -> Counter[str]:

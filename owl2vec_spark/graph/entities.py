@@ -8,22 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data import schemas
 from owl2vec_spark.data.namespaces import OWL, SUBCLASS_OF, TYPE
 from owl2vec_spark.graph.annotations import LITERAL_FORM, copy_texts, held_texts
 from owl2vec_spark.graph.axioms import Axiom
 from owl2vec_spark.graph.expressions import Expression, is_named
 from owl2vec_spark.graph.schema import Schema
 from owl2vec_spark.graph.tables import (
-    CLASS,
-    DECLARED,
-    DEPRECATED,
-    ENTITY,
     FACTS,
-    INDIVIDUAL,
-    LEFT_OUT,
-    PART,
-    RELATED,
-    TYPED,
+    Is,
     among,
     begins,
     encoded,
@@ -42,15 +35,17 @@ from owl2vec_spark.graph.vocabulary import (
 from owl2vec_spark.spark.datasets import Part
 
 _ON_CLASSES = {"SubClassOf", "EquivalentClasses", "DisjointClasses", "DisjointUnion"}
-_DECLARES = {"class": CLASS | DECLARED, "individual": INDIVIDUAL | DECLARED}
+_DECLARES = {"class": Is.CLASS | Is.DECLARED, "individual": Is.INDIVIDUAL | Is.DECLARED}
 
 
 def stated_in(stated: pa.Table, literals: pa.Table) -> pa.Table:
     """The facts that types and marks of deprecation give."""
     rows = stated.filter(among(stated["predicate"], [TYPE]))
     types, at = encoded(rows["object"])
-    flags = np.where(begins(types, *BUILT_IN) & ~among(types, DECLARATIONS), 0, TYPED)
-    flags |= among(types, ANNOTATION_CLASSES) * PART | among(types, OBSOLETE_PARENTS) * DEPRECATED
+    flags = np.where(begins(types, *BUILT_IN) & ~among(types, DECLARATIONS), 0, Is.TYPED)
+    flags |= (
+        among(types, ANNOTATION_CLASSES) * Is.PART | among(types, OBSOLETE_PARENTS) * Is.DEPRECATED
+    )
     for role, declares in _DECLARES.items():
         flags |= among(types, (n for n, its in DECLARATIONS.items() if its == role)) * declares
     obsolete = among(stated["predicate"], [SUBCLASS_OF]) & among(stated["object"], OBSOLETE_PARENTS)
@@ -60,9 +55,9 @@ def stated_in(stated: pa.Table, literals: pa.Table) -> pa.Table:
         pa.table([rows["subject"], flags[at]], schema=FACTS),
         facts_of(
             stacked(stated["subject"].filter(obsolete), marks["subject"].filter(is_true)),
-            DEPRECATED,
+            Is.DEPRECATED,
         ),
-        facts_of(literals["subject"].filter(among(literals["predicate"], [LITERAL_FORM])), PART),
+        facts_of(literals["subject"].filter(among(literals["predicate"], [LITERAL_FORM])), Is.PART),
     ]
     return pa.concat_tables(found)
 
@@ -104,10 +99,10 @@ def used_in(axioms: Iterable[Axiom], schema: Schema) -> pa.Table:
         elif kind == "Domain" or (kind == "Range" and terms[0] not in schema.data_properties):
             used_as_class(terms[1])
     found = {
-        CLASS: classes,
-        INDIVIDUAL: individuals,
-        RELATED: related,
-        INDIVIDUAL | DECLARED: typed,
+        Is.CLASS: classes,
+        Is.INDIVIDUAL: individuals,
+        Is.RELATED: related,
+        Is.INDIVIDUAL | Is.DECLARED: typed,
     }
     return pa.concat_tables(facts_of(names, flags) for flags, names in found.items())
 
@@ -116,11 +111,13 @@ def classify(
     part: Part,
     facts: pa.Table,
     questions: pa.Table,
-    mentions: pa.Table,
-    literals: pa.Table,
     schema: Schema,
+    mentions: pa.Table | None = None,
+    literals: pa.Table | None = None,
 ) -> dict[str, Any]:
     """Settle what each term of this range is. Askers hear only of those that are no live entity."""
+    if mentions is None:
+        mentions = literals = schemas.TRIPLES.empty_table()
     held = held_texts(literals, mentions)
     columns = [facts["name"], questions["name"], held["subject"]]
     names, codes = encoded(stacked(*columns))
@@ -130,27 +127,27 @@ def classify(
     known = pa.table([names, flags], schema=FACTS)
 
     is_name, is_property = schema.are_classes(names), among(names, schema.properties)
-    is_class = has(known, CLASS) & is_name  # A punned IRI counts as a class.
-    is_individual = has(known, INDIVIDUAL | RELATED) & is_name & ~is_class & ~is_property
-    is_part = has(known, PART) | (among(names, held["subject"]) & ~has(known, TYPED))
+    is_class = has(known, Is.CLASS) & is_name  # A punned IRI counts as a class.
+    is_individual = has(known, Is.INDIVIDUAL | Is.RELATED) & is_name & ~is_class & ~is_property
+    is_part = has(known, Is.PART) | (among(names, held["subject"]) & ~has(known, Is.TYPED))
     is_part &= ~is_class & ~is_property
     counts: Counter[str] = Counter()
     copies = copy_texts(held.filter(is_part[holders]), mentions, counts)
     is_part |= among(names, ANNOTATION_CLASSES)
     is_entity = (is_class | is_individual) & ~is_part
-    deprecated = has(known, DEPRECATED) | among(names, [OBSOLETE_CLASS])
+    deprecated = has(known, Is.DEPRECATED) | among(names, [OBSOLETE_CLASS])
     left_out = is_part | (deprecated & is_entity & (not schema.settings.keep_deprecated))
 
-    flags = flags & DECLARED | is_class * CLASS | is_individual * INDIVIDUAL
-    flags |= deprecated * DEPRECATED | is_entity * ENTITY | left_out * LEFT_OUT
+    flags = flags & Is.DECLARED | is_class * Is.CLASS | is_individual * Is.INDIVIDUAL
+    flags |= deprecated * Is.DEPRECATED | is_entity * Is.ENTITY | left_out * Is.LEFT_OUT
     known = pa.table([names, flags], schema=FACTS)
     answered = (left_out | (is_name & ~is_entity))[asked]
     counts["classes"] = int((is_class & ~left_out).sum())
     counts["individuals"] = int((is_individual & ~left_out).sum())
     counts["deprecated"] = int((deprecated & is_entity).sum())
     return {
-        "known": known.filter(flags > 0),
+        "facts": known.filter(flags > 0),
         "answers": part.to(known.take(asked[answered]), np.asarray(questions["asker"])[answered]),
-        "copies": schema.ranges.send(copies),
+        "literals": schema.ranges.send(copies),
         "counts": counts,
     }

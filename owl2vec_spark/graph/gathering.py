@@ -28,8 +28,8 @@ from owl2vec_spark.graph.vocabulary import REIFIES
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Routed
 
-# In document order only the pieces at the partitions' ends meet, and the driver joins so few.
-FEW_PAIRS = 1000
+# The driver joins this many pieces, in 4 MB. In document order few meet, at the partitions' ends.
+FEW_PAIRS = 2**18
 # A piece's id is its partition in the upper half, and its number there in the lower.
 _HALF = 32
 
@@ -39,7 +39,7 @@ def blank_nodes(part: Part, triples: pa.Table, described: Iterable[str] = ()) ->
     names, pieces, _, explained = _pieces(triples, described)
     hashes = hash_rows(pa.table({"name": names})).view(np.int64)
     nodes = pa.table({"node": hashes, "piece": part.number << _HALF | pieces, "known": explained})
-    return {"nodes": part.by_key(nodes, "node")}
+    return {"blanks": part.by_key(nodes, "node")}
 
 
 def _pieces(triples: pa.Table, described: Iterable[str]) -> tuple[pa.Array, Ints, Ints, np.ndarray]:
@@ -79,7 +79,8 @@ def join_pieces(flow: Flow, nodes: Dataset, inputs: int) -> tuple[Dataset, bool]
         homes = np.asarray(roots["piece"]) >> _HALF
         return Dataset.of(*(roots.filter(homes == home) for home in range(inputs))), anonymous
     while not all(out.get("settled", [False])):
-        out = flow.step(_contract, {"pairs": out["pairs"]}, inputs=inputs)
+        earlier, out = out, flow.step(_contract, {"pairs": out["pairs"]}, inputs=inputs)
+        flow.drop(earlier["pairs"])
     return out["roots"], anonymous
 
 
@@ -90,7 +91,7 @@ def _meet(part: Part, nodes: pa.Table) -> dict[str, Any]:
     stars = _stars(pairs[:, pairs[0] != pairs[1]])
     return {
         "pairs": _both_ways(part, stars),
-        "few": stars if stars.shape[1] <= FEW_PAIRS else None,
+        "few": stars if stars.shape[1] * part.partitions <= FEW_PAIRS else None,
         "anonymous": not np.bincount(node, np.asarray(nodes["known"])).all(),
     }
 

@@ -20,14 +20,16 @@ CAPS = {
 
 
 def capped_pairs(
-    left: Iterable[Any], right: Iterable[Any], counts: Counter[str], cap: str
+    left: Iterable[Any], right: Iterable[Any], counts: Counter[str], cap: str, grown: int = 1
 ) -> Iterator[tuple[Any, Any]]:
     """Every pair of distinct members, unless both sides have over MAX_FACTOR.
 
     Then each left one takes the next few right ones in turn, so that every member is in some pair.
+    If the left side has `grown` in earlier steps, the cap on a large product is that much lower.
     """
     left, right = sorted(set(left)), sorted(set(right))
-    share = min(len(right), MAX_FACTOR * max(len(left), len(right)) // max(len(left), 1))
+    most = max(max(MAX_FACTOR // grown, 1) * max(len(left), len(right)), MAX_FACTOR**2)
+    share = min(len(right), most // max(len(left), 1))
     counts[cap] += len(left) * (len(right) - share)
     for turn, first in enumerate(left):
         for at in range(turn * share, (turn + 1) * share):

@@ -7,7 +7,7 @@ from owl2vec_spark.data.namespaces import OWL, TYPE
 from owl2vec_spark.graph.expressions import LITERAL, ON_PROPERTY, Expression, Triple, list_triples
 from owl2vec_spark.graph.schema import Schema
 from owl2vec_spark.graph.statements import Statements
-from owl2vec_spark.graph.tables import CLASS, INDIVIDUAL, among, begins, filled, has, table_of
+from owl2vec_spark.graph.tables import Is, among, begins, filled, has, table_of
 from owl2vec_spark.graph.vocabulary import DECLARATIONS
 
 
@@ -42,9 +42,9 @@ def map_to_rdf(statements: Statements, stated: pa.Table, schema: Schema) -> pa.T
     return edges.filter(~(among(edges["subject"], left_out) | among(edges["object"], left_out)))
 
 
-def declarations(known: pa.Table) -> pa.Table:
+def declarations(facts: pa.Table) -> pa.Table:
     """The mapping declares every entity, whether or not the file did."""
     return pa.concat_tables(
-        filled(schemas.EDGES, known["name"].filter(has(known, kind)), TYPE, OWL + name)
-        for kind, name in ((CLASS, "Class"), (INDIVIDUAL, "NamedIndividual"))
+        filled(schemas.EDGES, facts["name"].filter(has(facts, kind)), TYPE, OWL + name)
+        for kind, name in ((Is.CLASS, "Class"), (Is.INDIVIDUAL, "NamedIndividual"))
     )

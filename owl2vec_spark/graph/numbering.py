@@ -14,12 +14,7 @@ from owl2vec_spark.data.arrays import Ints, contiguous, offsets
 from owl2vec_spark.data.graph import checksums, with_names
 from owl2vec_spark.graph.expressions import BLANK, KEYWORD, LITERAL
 from owl2vec_spark.graph.tables import (
-    CLASS,
-    DECLARED,
-    DEPRECATED,
-    ENTITY,
-    INDIVIDUAL,
-    LEFT_OUT,
+    Is,
     among,
     begins,
     distinct,
@@ -40,19 +35,19 @@ _KINDS = ("literal", "keyword", "blank", "class", "individual", "property", "oth
 def number_nodes(
     part: Part,
     questions: pa.Table,
-    known: pa.Table,
+    facts: pa.Table,
     labels: pa.Table,
     texts: pa.Table,
     aliases: pa.Table,
     properties: set[str],
 ) -> dict[str, Any]:
     """This range's nodes, which are its entities and whatever some row holds, and their text."""
-    columns = [table[0] for table in (questions, known, labels, texts, aliases)]
+    columns = [table[0] for table in (questions, facts, labels, texts, aliases)]
     terms, codes = encoded(stacked(*columns))
     asked, has_flags, labelled, described, aliased = unstacked(codes, columns)
     flags, label = np.zeros(len(terms), np.int16), np.full(len(terms), -1)
-    flags[has_flags], label[labelled] = np.asarray(known["flags"]), np.arange(len(labels))
-    is_entity = flags & ENTITY > 0
+    flags[has_flags], label[labelled] = np.asarray(facts["flags"]), np.arange(len(labels))
+    is_entity = flags & Is.ENTITY > 0
     used = np.flatnonzero(is_entity | (np.bincount(asked, minlength=len(terms)) > 0))
     used = used[np.asarray(pc.sort_indices(terms.take(used)))]
     place = np.full(len(terms), -1, np.int32)
@@ -89,14 +84,14 @@ def number_nodes(
 def _nodes(facts: pa.Table, given: pa.ChunkedArray, properties: set[str]) -> pa.Table:
     terms, labelled = contiguous(facts["name"]), np.array(pc.is_valid(given), bool)
     marks = [begins(terms, mark) for mark in (LITERAL, KEYWORD, BLANK)]
-    tests = [*marks, has(facts, CLASS), has(facts, INDIVIDUAL), among(terms, properties)]
+    tests = [*marks, has(facts, Is.CLASS), has(facts, Is.INDIVIDUAL), among(terms, properties)]
     kinds = pa.array(_KINDS).take(np.select(tests, range(len(tests)), len(tests)))
     names, unlabelled = _unmarked(terms), ~(labelled | marks[0] | marks[2])
     labels = pc.coalesce(pc.utf8_trim_whitespace(given), pc.if_else(marks[2], "", names))
     made = strings(map(name_as_label, names.filter(unlabelled).to_pylist()))
     labels = pc.replace_with_mask(contiguous(labels), pa.array(unlabelled), made)
-    live = has(facts, ENTITY) & ~has(facts, LEFT_OUT)
-    flags = [labelled, has(facts, DECLARED), has(facts, DEPRECATED), live, live]
+    live = has(facts, Is.ENTITY) & ~has(facts, Is.LEFT_OUT)
+    flags = [labelled, has(facts, Is.DECLARED), has(facts, Is.DEPRECATED), live, live]
     return pa.table([names, kinds, labels, *flags], schema=schemas.NODES)
 
 

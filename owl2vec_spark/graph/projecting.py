@@ -1,7 +1,7 @@
 """The steps that turn a partition's triples into edges, sentences, text and facts about terms."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,10 @@ from owl2vec_spark.graph.properties import HIERARCHY, PropertyHierarchy, directe
 from owl2vec_spark.graph.schema import Schema
 from owl2vec_spark.graph.statements import read_statements
 from owl2vec_spark.graph.tables import (
-    CLASS,
-    DECLARED,
     EDGES,
-    INDIVIDUAL,
-    RELATED,
+    FACTS,
     SENTENCES,
+    Is,
     Reading,
     among,
     are_named,
@@ -44,12 +42,12 @@ from owl2vec_spark.graph.tables import (
 )
 from owl2vec_spark.spark.datasets import Part
 
-# A triple of an undeclared property, sent to the owner of `end`, which knows what that end is.
-_UNDECLARED = pa.schema([("end", pa.string()), *schemas.EDGES, SENTENCES.field("tokens")])
+# A triple of an undeclared property, with the sentence that it gives if it is an assertion.
+_UNDECLARED = pa.schema([*schemas.EDGES, SENTENCES.field("tokens")])
 # The predicate of an axiom between two names, its kind, its `via`, and what its subject is.
 _TAXONOMY = (
-    (SUBCLASS_OF, "SubClassOf", "subclass", CLASS),
-    (TYPE, "ClassAssertion", "type", INDIVIDUAL | DECLARED),
+    (SUBCLASS_OF, "SubClassOf", "subclass", Is.CLASS),
+    (TYPE, "ClassAssertion", "type", Is.INDIVIDUAL | Is.DECLARED),
 )
 
 
@@ -77,7 +75,7 @@ def project(
         rows = distinct(plain.filter(is_taxonomy & among(plain["predicate"], [predicate])))
         edges.append(filled(EDGES, *rows.columns, via, Reading.LOOSE))
         sentences.append(filled(SENTENCES, _infix(rows, INFIX[kind]), kind, None, None))
-        facts += [facts_of(rows["subject"], flags), facts_of(rows["object"], CLASS)]
+        facts += [facts_of(rows["subject"], flags), facts_of(rows["object"], Is.CLASS)]
         if predicate == TYPE:
             halves.append(filled(HALVES, rows["subject"], "type", rows["object"], ""))
     halves = pa.concat_tables(halves)
@@ -86,12 +84,13 @@ def project(
 
     verbatim = filled(EDGES, *map_to_rdf(statements, stated, schema).columns, "", Reading.VERBATIM)
     edges = [_allowed(pa.concat_tables(edges), schema), table_of(rules.links, EDGES), verbatim]
-    doubtful = [(e, *t, sentence(("Assertion", *t))) for t in undeclared for e in {t[0], t[2]}]
+    doubtful = send(table_of(((*t, sentence(("Assertion", *t))) for t in undeclared), _UNDECLARED))
     is_label = among(literals["predicate"], schema.roles.labels)
     return {
         **_sent(schema, pa.concat_tables(edges), pa.concat_tables(sentences), facts),
         "halves": send(halves if schema.projects else HALVES.empty_table()),
-        "undeclared": send(table_of(doubtful, _UNDECLARED)),
+        "undeclared": doubtful,
+        "doubts": schema.ranges.ask(doubtful._replace(table=doubtful.table.select([0, 2]))),
         "literals": send(literals),
         "mentions": send(annotations.mentions(stated, schema), "object"),
         "aliases": send(annotations.aliases(stated, literals, schema.prefixes)),
@@ -103,40 +102,49 @@ def project(
     }
 
 
+def describe_ends(part: Part, facts: pa.Table, doubts: pa.Table) -> dict[str, Any]:
+    """Tell the holders of undeclared properties' triples what the terms at their ends are."""
+    facts = distinct(
+        facts.filter(has(facts, Is.CLASS | Is.INDIVIDUAL) & among(facts["name"], doubts["name"]))
+    )
+    ends = doubts.join(facts, "name", join_type="inner", use_threads=False)
+    return {"ends": part.to(ends.select(FACTS.names), np.asarray(ends["asker"]))}
+
+
 @no_garbage_collection()
 def join(
     part: Part,
     halves: pa.Table,
-    undeclared: pa.Table,
-    facts: pa.Table,
-    edges: pa.Table,
     schema: Schema,
     hierarchy: PropertyHierarchy,
+    edges: pa.Table | None = None,
+    undeclared: pa.Table | None = None,
+    ends: pa.Table | None = None,
 ) -> dict[str, Any]:
     """All that follows from two axioms about one term, and the first step of each chain."""
     counts: Counter[str] = Counter()
     found = list(join_halves(halves, counts))
     said, related = [], list[str]()
-    for subject, predicate, value, tokens in _assertions(undeclared, facts, schema):
+    for subject, predicate, value, tokens in (
+        _assertions(undeclared, ends, schema) if ends is not None else ()
+    ):
         found.append((subject, predicate, value, "assertion", Reading.ASSERTION))
         said.append((tokens, "Assertion", hashed(subject, predicate, value), None))
         related += subject, value
     new = _allowed(table_of(found, EDGES), schema)
-    sent = _sent(schema, new, table_of(said, SENTENCES), [facts_of(related, RELATED)])
-    chains = start_chains(pa.concat_tables([edges, new]), hierarchy, schema.ranges)
+    sent = _sent(schema, new, table_of(said, SENTENCES), [facts_of(related, Is.RELATED)])
+    chains = start_chains(
+        pa.concat_tables([edges, new] if edges else [new]), hierarchy, schema.ranges
+    )
     return {**sent, **chains, "counts": counts}
 
 
-def _assertions(undeclared: pa.Table, facts: pa.Table, schema: Schema) -> Iterable[Any]:
+def _assertions(undeclared: pa.Table, ends: pa.Table, schema: Schema) -> Iterator[Any]:
     """An undeclared property is an annotation, unless it reaches an entity or joins individuals."""
-    facts = facts.filter(among(facts["name"], undeclared["end"]))
-    classes = set(facts["name"].filter(has(facts, CLASS)).to_pylist())
-    known = set(facts["name"].filter(has(facts, CLASS | INDIVIDUAL)).to_pylist())
-    for end, subject, predicate, value, tokens in rows_of(undeclared):
-        of_individual = end == subject and end not in classes and end not in schema.properties
-        if (end == value and end in known) or (
-            of_individual and not seems_web_link(predicate, value)
-        ):
+    known = set(ends["name"].to_pylist())
+    no_individuals = schema.properties.union(ends["name"].filter(has(ends, Is.CLASS)).to_pylist())
+    for subject, predicate, value, tokens in rows_of(undeclared):
+        if value in known or not (subject in no_individuals or seems_web_link(predicate, value)):
             yield subject, predicate, value, tokens
 
 

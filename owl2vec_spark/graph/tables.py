@@ -41,13 +41,17 @@ SENTENCES = pa.schema(
     [("tokens", pa.list_(pa.string())), *((n, pa.string()) for n in ("kind", "key", "unprojected"))]
 )
 
-# What some partition knows of a term, as these bits.
 FACTS = pa.schema([("name", pa.string()), ("flags", pa.int16())])
-CLASS, INDIVIDUAL, RELATED, DECLARED, TYPED, DEPRECATED, PART, ENTITY, LEFT_OUT = (
-    1 << bit for bit in range(9)
-)
-# RELATED: an end of a property assertion. DECLARED: a class or individual that has a type.
-# TYPED: anything that has one. PART: a part of an annotation, such as a synonym's node.
+
+
+class Is:
+    """The bits of `flags`: what some partition knows of a term."""
+
+    CLASS, INDIVIDUAL, DEPRECATED, ENTITY, LEFT_OUT = 1, 2, 4, 8, 16
+    RELATED = 32  # an end of a property assertion
+    DECLARED = 64  # a class or individual that has a type
+    TYPED = 128  # anything that has one
+    PART = 256  # of an annotation, such as a synonym's node
 
 
 def facts_of(names: Column | Iterable[str], flags: int) -> pa.Table:

@@ -1,7 +1,7 @@
 import pytest
 
 from owl2vec_spark.data import hierarchy
-from owl2vec_spark.graph import expressions, limits, properties, statements
+from owl2vec_spark.graph import chains, expressions, limits, properties, statements
 from tests.samples import edges, graph, short
 
 FACTOR = 5
@@ -9,7 +9,7 @@ FACTOR = 5
 
 @pytest.fixture(autouse=True)
 def small_cap(monkeypatch):
-    for module in (expressions, limits, properties, statements):
+    for module in (chains, expressions, limits, properties, statements):
         monkeypatch.setattr(module, "MAX_FACTOR", FACTOR)
 
 
@@ -56,6 +56,13 @@ def test_a_product_with_one_small_side_is_whole():
         len(edges(f":r rdfs:domain {union('A', FACTOR)} ; rdfs:range {union('B', 99)} ."))
         == FACTOR * 99
     )
+
+
+def test_the_steps_of_a_long_chain_share_one_cap():
+    fans = " ".join(f":hub :s :b{n} . " + each(f":b{n} :s :c{n}_# .", 4) for n in range(4))
+    text = f":t owl:propertyChainAxiom ( :r :s :s ) . {each(':a# :r :hub .', 30)} {fans}"
+    assert sum(" t " in edge for edge in edges(text)) == 30 * 4
+    assert graph(text).counts["capped_chains"] == 30 * 16 - 30 * 4
 
 
 def test_the_nearest_super_properties_are_kept():

@@ -62,7 +62,7 @@ class Watched(Flow):
     "seed", [*range(2, 12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 100))]
 )
 def test_a_random_ontology_in_any_partitions(seed, monkeypatch):
-    monkeypatch.setattr(gathering, "FEW_PAIRS", 1000 if seed % 2 else 0)
+    monkeypatch.setattr(gathering, "FEW_PAIRS", 10**6 if seed % 2 else 0)
     triples, settings = random_triples(seed), Settings.of(**random_options(seed))
     projected = seed % 12 == 11
     expected = whole_graph(triples, settings, {}, projected)
@@ -114,7 +114,7 @@ def test_the_digest_depends_on_every_table():
 def hubs(size):
     """One class has `size` children, each with a restriction, and as many different instances."""
     lines = [
-        f':c{n} rdfs:subClassOf :hub, [ owl:onProperty :r ; owl:someValuesFrom :hub ] ; rdfs:label "c {n}" . :i{n} a :hub .'
+        f':c{n} rdfs:subClassOf :hub, [ owl:onProperty :r ; owl:someValuesFrom :hub ] ; rdfs:label "c {n}" . :i{n} a :hub ; :undeclared :hub .'
         for n in range(size)
     ]
     members = " ".join(f":i{n}" for n in range(size))
@@ -123,7 +123,7 @@ def hubs(size):
 
 @pytest.mark.parametrize("order", [lambda table: table, shuffled])
 def test_neither_the_driver_nor_a_partition_gets_much(order, monkeypatch):
-    monkeypatch.setattr(gathering, "FEW_PAIRS", 50)
+    monkeypatch.setattr(gathering, "FEW_PAIRS", 400)
     small, large, triples = Watched(8), Watched(8), order(hubs(3000))
     build_graph(small, cut(order(hubs(600)), 8), Settings())
     assert_same(large, cut(triples, 8), Settings(), whole_graph(triples, Settings()))
