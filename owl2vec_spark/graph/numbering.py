@@ -88,7 +88,7 @@ def _nodes(facts: pa.Table, given: pa.ChunkedArray, properties: set[str]) -> pa.
     kinds = pa.array(_KINDS).take(np.select(tests, range(len(tests)), len(tests)))
     names, unlabelled = _unmarked(terms), ~(labelled | marks[0] | marks[2])
     labels = pc.coalesce(pc.utf8_trim_whitespace(given), pc.if_else(marks[2], "", names))
-    made = strings(map(name_as_label, names.filter(unlabelled).to_pylist()))
+    made = strings(map(name_as_label, pc.filter(names, unlabelled).to_pylist()))
     labels = pc.replace_with_mask(contiguous(labels), pa.array(unlabelled), made)
     live = has(facts, Is.ENTITY) & ~has(facts, Is.LEFT_OUT)
     flags = [labelled, has(facts, Is.DECLARED), has(facts, Is.DEPRECATED), live, live]
@@ -97,7 +97,7 @@ def _nodes(facts: pa.Table, given: pa.ChunkedArray, properties: set[str]) -> pa.
 
 def _unmarked(terms: pa.Array) -> pa.Array:
     marked = pa.array(begins(terms, LITERAL, KEYWORD))
-    bare = pc.utf8_replace_slice(terms.filter(marked), 0, 1, "")
+    bare = pc.utf8_replace_slice(pc.filter(terms, marked), 0, 1, "")
     return pc.replace_with_mask(terms, marked, bare)
 
 
