@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.arrays import hash_rows
-from owl2vec_spark.ontology.spool import Chunk, Frame
+from owl2vec_spark.ontology.spool import Chunk, Frame, checksum
 from owl2vec_spark.spark import shipping
 from owl2vec_spark.spark.dataflow import TRIPLES_IN_A_PARTITION, Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Piece
@@ -68,24 +67,28 @@ class Ontology:
         """The number of triples. For a Dataset that has not been counted it is an estimate."""
         given = self._given.rows
         given = self._given.partitions * TRIPLES_IN_A_PARTITION if given is None else given
-        return given + sum(rows for rows, _ in (*self._chunks, *self._frames))
+        return given + sum(it.rows for it in self._chunks) + sum(it.rows for it in self._frames)
 
     def dataset(self, flow: Flow) -> Dataset:
         """The triples (schemas.TRIPLES), in no fixed order. Choose the flow's partitions first."""
-        parts = [_spread(self._chunks, flow.partitions)] if self._chunks else []
+        others = self._in_spark(flow)
+        return _spread(self._chunks, flow.partitions) + others if self._chunks else others
+
+    def _in_spark(self, flow: Flow) -> Dataset:
+        """A DataFrame is computed once for a flow, so that all its steps see the same rows."""
         if self._frames and flow not in self._computed:
-            self._computed[flow] = reduce(
-                Dataset.__add__, (_compute(f, flow) for f in self._frames)
-            )
-        parts += [self._computed[flow]] if self._frames else []
-        return reduce(Dataset.__add__, parts) if parts else self._given
+            self._computed[flow] = sum((_compute(it, flow) for it in self._frames), _NO_ROWS)
+        return self._computed.get(flow, self._given)
 
     def digest(self, flow: Flow) -> str:
         """A hash of the triples, whatever their order and partitions."""
-        is_small = self.size <= _HASHED_ON_THE_DRIVER
-        if self._chunks and not self._frames and (is_small or not flow.on_spark):
-            flow = Flow(partitions=1 + self.size // TRIPLES_IN_A_PARTITION)
-        sums = flow.step(_checksum, {"triples": self.dataset(flow)}, through_files=True)["sum"]
+        sums = [chunk.checksum for chunk in self._chunks if chunk.checksum is not None]
+        left = [chunk for chunk in self._chunks if chunk.checksum is None]
+        if rows := sum(chunk.rows for chunk in left):
+            chunks = _spread(left, 1 + rows // TRIPLES_IN_A_PARTITION)
+            sums += _checksums(Flow() if rows <= _HASHED_ON_THE_DRIVER else flow, chunks)
+        if self._frames or not self._chunks:
+            sums += _checksums(flow, self._in_spark(flow))
         return f"{sum(sums) % 2**64:016x}"
 
     @cached_property
@@ -125,7 +128,7 @@ def _spread(chunks: list[Chunk], partitions: int) -> Dataset:
     rows = sum(chunk.rows for chunk in chunks)
     share, start = rows // partitions + 1, 0
     pieces: list[Piece] = []
-    for size, content in chunks:
+    for size, content, _ in chunks:
         if isinstance(content, pa.Table):
             for at in range(-(start % share), size, share):
                 piece = content[max(at, 0) : at + share]
@@ -143,6 +146,9 @@ def _compute(frame: Frame, flow: Flow) -> Dataset:
     return dataclasses.replace(dataset, rows=frame.rows)
 
 
+def _checksums(flow: Flow, triples: Dataset) -> list[int]:
+    return flow.step(_checksum, {"triples": triples}, through_files=True)["sum"]
+
+
 def _checksum(part: Part, triples: pa.Table) -> dict[str, int]:
-    batches = (pa.Table.from_batches([batch]) for batch in triples.to_batches(2**16))
-    return {"sum": sum(int(hash_rows(batch).sum()) for batch in batches if len(batch))}
+    return {"sum": checksum(triples)}

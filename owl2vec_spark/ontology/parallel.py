@@ -104,7 +104,8 @@ def _by_steps(flow: Flow, loader: Loader, plans: list[_Plan]) -> dict[str, Loade
         whole = _Share(file.location.uri, True, True, None, syntax, loader.scope(file.name))
         if is_divisible and (count := -(-triples // TRIPLES_IN_A_TASK)) > 1:
             tasks.insert(0, [whole._replace(parses=False)])
-            cuts = [file.size() * at // count for at in range(count + 1)]
+            size = file.size()
+            cuts = [size * at // count for at in range(count + 1)]
             spans += [[whole._replace(hashes=False, span=span)] for span in pairwise(cuts)]
         elif triples < room:
             tasks[-1].append(whole)
@@ -131,7 +132,7 @@ def _by_steps(flow: Flow, loader: Loader, plans: list[_Plan]) -> dict[str, Loade
 
 def _read(part: Part, tasks: list[list[_Share]], folder: str) -> dict[str, Any]:
     results: list[tuple[str, Document | InputError | None]] = []
-    spool = Spool(0, Location.of(folder))
+    spool = Spool(0, Location.of(folder), sums=True)
     for share in tasks[part.number]:
         file = Stored(Location.of(share.uri), None)
         try:

@@ -132,7 +132,7 @@ def test_executors_read_what_the_driver_reads(spark, read, write, on_executors, 
     flow = Flow(spark, Location.of(tmp_path / "scratch"), partitions=2)
     ontology = read_ontology(spark, files, flow=flow)
     assert ontology.table.equals(expected.table) and ontology.sources == expected.sources
-    assert ontology.iri == "urn:o"
+    assert ontology.iri == "urn:o" and ontology.digest(None) == expected.digest(Flow())
     with pytest.raises(InputError, match=r"broken\.nq: .*line 401"):
         read_ontology(spark, write("broken.nq", sample("nq", 400) + "<urn:a> .\n"))
 

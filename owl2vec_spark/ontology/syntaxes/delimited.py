@@ -25,9 +25,16 @@ def read(content: Content, document: Document) -> None:
     separator, names, above = _layout(content.head.decode(errors="replace"))
     rows = _rows(islice(lines_of(content.text_blocks()), above, None), separator, names, above)
     by_id = None
-    while batch := list(islice(rows, tabular.BATCH_ROWS)):
-        lines, cells = zip(*batch, strict=True)
-        table = pa.table([pa.array(c, pa.string()) for c in zip(*cells, strict=True)], names)
+    while True:
+        # One flat list, since the garbage collector would visit a list for each row.
+        lines, cells = [], []
+        for line, row in islice(rows, tabular.BATCH_ROWS):
+            lines.append(line)
+            cells += row
+        if not lines:
+            return
+        columns = [pa.array(cells[at :: len(names)], pa.string()) for at in range(len(names))]
+        table = pa.table(columns, names)
         if kgx.are_nodes(names):
             kgx.add_nodes(table, document)
             continue
@@ -84,10 +91,12 @@ def _rows(lines: Iterator[str], separator: str, names: list[str], above: int) ->
         raise Unreadable(f"line {line} {stray} ({error})") from error
 
 
-def _refuse_mistyped_ids(subjects: pa.ChunkedArray, lines: tuple[int, ...]) -> None:
+def _refuse_mistyped_ids(subjects: pa.ChunkedArray, lines: list[int]) -> None:
     """`EX 4` among `EX:1` and `EX:2` would be another entity than the one that was meant."""
     subjects = pc.utf8_trim_whitespace(subjects)
     is_id = pc.match_substring_regex(subjects, tabular.IDENTIFIER)
+    if pc.all(is_id).as_py():
+        return
     starts = pc.replace_substring_regex(
         subjects, r"(?s)^([A-Za-z]+)\W.*|^([A-Za-z]+)_\d+$", r"\1\2"
     )

@@ -141,7 +141,7 @@ def _edges(table: pa.Table, by_id: bool) -> pa.Table:
     columns = [
         as_iris(subject),
         predicate,
-        pc.if_else(is_text, value, as_iris(value)),
+        pc.coalesce(as_iris(pc.if_else(is_text, None, value)), value),
         pc.if_else(is_text, STRING, pa.scalar(None, pa.string())),
         pa.nulls(len(table), pa.string()),
     ]
@@ -158,6 +158,6 @@ def as_iris(names: pa.ChunkedArray, known: dict[str, str] | None = None) -> pa.C
             return name[1:-1]
         return expand(name, _PREFIXES) if _CURIE.fullmatch(name) else name
 
-    distinct = names.unique()
+    distinct = names.unique().drop_null()
     iris = pa.array([iri(name) for name in distinct.to_pylist()], pa.string())
     return pc.take(iris, pc.index_in(names, distinct))
