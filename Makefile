@@ -8,7 +8,7 @@ MAVEN = mvn --batch-mode --quiet --strict-checksums
 .PHONY: demo test test-slow test-deployments lint elk java maven python
 
 demo: java $(VENV)/installed-spark
-	$(BIN)/owl2vec-spark embed -i examples/kitchen.ttl -o runs/demo
+	$(BIN)/owl2vec-spark embed -i examples/kitchen.ttl -o runs/demo --master "local[2]"
 	$(BIN)/owl2vec-spark similar --model runs/demo --term "carrot soup" --top 5
 
 test: java $(VENV)/installed-dev

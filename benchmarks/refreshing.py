@@ -12,6 +12,7 @@ from owl2vec_spark import OWL2VecModel, embed, refresh_store
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.arrays import to_matrix
+from owl2vec_spark.data.graph import same_nodes
 from owl2vec_spark.evaluation.ranking import Training, rank_all
 from owl2vec_spark.evaluation.split import make_split
 from owl2vec_spark.evaluation.truth import Truth
@@ -19,7 +20,8 @@ from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.forest import fit_forest
 from owl2vec_spark.prediction.tasks import TASKS, positives, without
 from owl2vec_spark.prediction.vectors import node_vectors
-from owl2vec_spark.refresh.changes import Changes
+from owl2vec_spark.refresh.changes import compare
+from owl2vec_spark.refresh.neighbourhood import CHANGE_FLAGS
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Mapped
 from owl2vec_spark.text.weighting import centred
@@ -40,10 +42,10 @@ class Downstream:
         problem = Problem(settings, graph, node_vectors(graph, self.old.table), *examples)
         self.forest = fit_forest(Fitting(Flow(), settings, Mapped(problem), None)).value
 
-    def mrr(self, new: OWL2VecModel, changes: Changes) -> str:
+    def mrr(self, new: OWL2VecModel) -> str:
         """With the old vectors and the new, on test pairs that both releases assert."""
         graph, test = self.old.graph, self.split.test
-        asserted = changes.earlier[positives(new.graph, self.task)]
+        asserted = same_nodes(new.graph, graph)[positives(new.graph, self.task)]
         split = dataclasses.replace(self.split, test=without(test, without(test, asserted)))
         truth = Mapped(Truth.of(graph, split, self.settings))
         unlinked = dataclasses.replace(graph, links=graph.links[:0])
@@ -59,8 +61,12 @@ class Downstream:
 
     def compare(self, title: str, store: Path, release: Path) -> None:
         new, fresh = OWL2VecModel.load(store), embed(SPARK, release, work("fresh", fresh=True))
-        changes = Changes(self.old.graph, new.graph)
-        old_rows, rows = changes.rows(changes.of_new["unchanged"])
+        changes = compare(Flow(), self.old.parts, self.old.dataset("embeddings"), new.parts)
+        terms = Flow().collect(changes.present)
+        nodes, flags = np.array(terms["node"]), {it: np.array(terms[it]) for it in CHANGE_FLAGS}
+        unchanged, added = nodes[~np.any(list(flags.values()), axis=0)], nodes[flags["added"]]
+        old_rows = self.old.rows[same_nodes(new.graph, self.old.graph)[unchanged]]
+        rows = new.rows[unchanged]
         cosines, placed = [], []
         for column in COLUMNS:
             before, after, rival = (
@@ -68,23 +74,23 @@ class Downstream:
             )
             products = before[old_rows] * after[rows]
             cosines.append(f"{np.median(products.sum(axis=1)):.4f}")
-            own, full = (_parent_mrr(new, changes, vectors) for vectors in (after, rival))
+            own, full = (_parent_mrr(new, added, vectors) for vectors in (after, rival))
             placed.append(f"{own:.3f} / {full:.3f} = {own / full:.2f}")
         seconds, slow = (model.manifest["stages"]["train"]["seconds"] for model in (new, fresh))
         row(
             title,
-            f"{changes.share:.1%}, {changes.of_new['added'].sum():,} new",
+            f"{changes.share:.1%}, {len(added):,} new",
             f"{new.manifest['refresh']['training']}, {seconds:.1f} s against {slow:.1f} s",
             ", ".join(cosines),
-            self.mrr(new, changes),
+            self.mrr(new),
             "; ".join(placed),
         )
 
 
-def _parent_mrr(model: OWL2VecModel, changes: Changes, vectors: np.ndarray) -> float:
+def _parent_mrr(model: OWL2VecModel, added: np.ndarray, vectors: np.ndarray) -> float:
     """How near, by cosine, the new terms lie to their parents."""
     pairs = hierarchy.pairs(model.graph.links, "subclass")
-    pairs = model.rows[pairs[changes.of_new["added"][pairs[:, 0]]]]
+    pairs = model.rows[pairs[np.isin(pairs[:, 0], added)]]
     heads, tails = pairs[(pairs >= 0).all(axis=1)].T
     scores, at = vectors[heads] @ vectors.T, np.arange(len(heads))
     scores[at, heads] = -1

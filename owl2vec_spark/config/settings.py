@@ -38,12 +38,12 @@ class RunSettings:
     seed: int = option(42, "fixes the split, the walks and training", minimum=0, maximum=2**32 - 1)
     master: str | None = option(
         None,
-        "a Spark master or sc:// address (default: local, on every core)",
+        "a Spark master or sc:// address (default: no Spark for a small ontology, else local)",
         changes_result=False,
     )
     partitions: int | None = option(
         None,
-        "Spark tasks a stage (default: a core each locally, 64 on a cluster)",
+        "partitions of the graph (default: by the ontology's size)",
         minimum=1,
         changes_result=False,
     )

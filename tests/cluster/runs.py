@@ -35,7 +35,7 @@ def rows(folder):
 
 
 def vectors(run):
-    matrix = to_matrix(pq.ParquetFile(run / "embeddings/part-00000.parquet").read()["vector"])
+    matrix = to_matrix(pq.read_table(sorted(run.glob("embeddings/part-*")))["vector"])
     assert np.isfinite(matrix).all() and matrix.any()
     return matrix
 

@@ -1,10 +1,11 @@
 """Kills an executor in the middle of a task. The tests install it in the executors' Python.
 
-A file in the folder OWL2VEC_TRAPS is named after a generator of ours. The first task to get
-output from that generator takes the file and kills the JVM that it runs under.
+A file in the folder OWL2VEC_TRAPS is named after a function of ours. The first task to get
+output from that function takes the file and kills the JVM that it runs under.
 """
 
 import functools
+import inspect
 import os
 import sys
 from importlib.machinery import PathFinder
@@ -13,6 +14,8 @@ from pathlib import Path
 import psutil
 
 TRAPS = {
+    "projection": ("owl2vec_spark.graph.numbering", "number_nodes"),
+    "vectors": ("owl2vec_spark.model.blend", "_add_children"),
     "walks": ("owl2vec_spark.corpus.documents", "write_block"),
     "training": ("owl2vec_spark.training.rounds", "learn"),
     "ranking": ("owl2vec_spark.evaluation.ranking", "rank_block"),
@@ -32,10 +35,11 @@ def _spring(trap):
 
 def _trapped(function, trap):
     @functools.wraps(function)
-    def run(*arguments):
-        for output in function(*arguments):
-            yield output
-            _spring(trap)
+    def run(*arguments, **keywords):
+        output = function(*arguments, **keywords)
+        output = list(output) if inspect.isgenerator(output) else output
+        _spring(trap)
+        return output
 
     return run
 

@@ -57,28 +57,31 @@ def test_evaluate_survives_killed_executors_and_a_killed_driver(cluster, spark, 
     job = JOBS / "evaluate.py", "-i", KITCHEN, "-o", run, *flags(**options)
 
     def rounds_done():
-        return max((int(done.parent.name) for done in run.glob("rounds/*/*/_DONE")), default=0)
+        noted = run.glob("owl2vec-scratch/rounds/[!.]*")
+        return max((json.loads(file.read_text())["round"] for file in noted), default=0)
 
     def lost(output):
         return len(set(re.findall(r"Lost executor (\d+)", output)))
 
-    (cluster.traps / "walks").touch()
+    for name in ("projection", "walks"):
+        (cluster.traps / name).touch()
     with cluster.submit(*job) as driver:
         driver.wait_until(lambda: rounds_done() >= 1)
         (cluster.traps / "training").touch()
         driver.wait_until((cluster.traps / "training.sprung").exists)
         struck = rounds_done()
         driver.wait_until(lambda: rounds_done() > struck)
-    assert lost(driver.output()) == 2
+    assert lost(driver.output()) == 3
     assert not (run / "manifest.json").exists()
     killed_after = rounds_done()
 
-    (cluster.traps / "ranking").touch()
+    for name in ("vectors", "ranking"):
+        (cluster.traps / name).touch()
     output = cluster.run(*job)
     assert f"Training resumes after round {killed_after} of" in output
-    assert lost(output) == 1
+    assert lost(output) == 2
     assert {trap.name for trap in cluster.traps.iterdir()} == {
-        f"{name}.sprung" for name in ("walks", "training", "ranking")
+        f"{name}.sprung" for name in ("projection", "walks", "training", "vectors", "ranking")
     }
 
     evaluate(spark, KITCHEN, calm, **options)
@@ -86,7 +89,7 @@ def test_evaluate_survives_killed_executors_and_a_killed_driver(cluster, spark, 
     assert rows(run / "corpus") == rows(calm / "corpus")
     assert np.array_equal(vectors(run), vectors(calm))
     assert rows(run / "ranks") == rows(calm / "ranks")
-    assert not (run / "rounds").exists()
+    assert not (run / "owl2vec-scratch").exists()
 
 
 def test_refresh_and_similar_on_a_file_system_that_only_spark_knows(cluster, local, tmp_path):
