@@ -177,7 +177,9 @@ def test_a_pair_that_the_reasoner_puts_back_does_not_count(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"scorer": "forest", "trees": 5}, {"scorer": "ranker"}], ids=str
+    "options",
+    [{"scorer": "forest", "trees": 5}, pytest.param({"scorer": "ranker"}, marks=pytest.mark.slow)],
+    ids=str,
 )
 def test_neither_spark_nor_partitions_change_a_result(spark, tree, tmp_path, options, monkeypatch):
     def results(session, partitions):
@@ -188,9 +190,12 @@ def test_neither_spark_nor_partitions_change_a_result(spark, tree, tmp_path, opt
         return metrics | {"seconds": None}, split, rows(run / "ranks")
 
     expected = results(LazySession(), 1)
-    # On Spark, no table of the evaluation comes to the driver.
-    monkeypatch.setattr(Flow, "collect", None)
+    collected, read = set(), Flow._reader
+    monkeypatch.setattr(
+        Flow, "_reader", lambda flow, it: collected.update(it.schema.names) or read(flow, it)
+    )
     assert results(spark, 2) == expected
+    assert not collected & {"word_vector", "via", "head", "rank", "columns", "votes"}
 
 
 def test_a_task_with_no_pairs_points_to_the_other(tree, tmp_path):

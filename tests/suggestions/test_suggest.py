@@ -6,7 +6,6 @@ import pytest
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
 from owl2vec_spark.prediction import vectors
-from owl2vec_spark.prediction.ranker import folds
 from owl2vec_spark.prediction.ranker.boosting import Booster
 from owl2vec_spark.prediction.ranker.cache import cached
 from owl2vec_spark.runs.keys import code_digest
@@ -158,11 +157,11 @@ def test_the_ranker_is_fitted_on_vectors_made_as_the_runs_were(tmp_path, monkeyp
     assert len(model) < 60 and made == [model.table.select(["iri", "word_vector"])] * 3
 
 
+@pytest.mark.slow
 def test_spark_suggests_the_same(spark, tmp_path, monkeypatch):
     source = obo(tmp_path / "t.obo", terms(12))
     expected = o2v.suggest(o2v.embed(LazySession(), source, tmp_path / "run", **QUICK))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
-    monkeypatch.setattr(folds, "_ENOUGH_PAIRS", 1)
     assert o2v.suggest(o2v.OWL2VecModel.load(tmp_path / "run", spark)) == expected
 
 
