@@ -28,7 +28,7 @@ def ours(path: Path) -> int:
     from owl2vec_spark.ontology import read_ontology
     from owl2vec_spark.spark.session import LazySession
 
-    return read_ontology(LazySession(), path, imports="skip").table.num_rows
+    return read_ontology(LazySession(), path, imports="skip").size
 
 
 def rdflib(path: Path) -> int:

@@ -5,7 +5,14 @@ from typing import NamedTuple
 from owl2vec_spark.ontology import archives
 from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Unreadable
-from owl2vec_spark.ontology.sources import File, Member, blaming, ontology_paths, table_folder
+from owl2vec_spark.ontology.sources import (
+    Download,
+    File,
+    Member,
+    blaming,
+    ontology_paths,
+    table_folder,
+)
 from owl2vec_spark.ontology.spool import Spool
 from owl2vec_spark.ontology.syntaxes import readers
 
@@ -25,26 +32,28 @@ class Loader:
         self.spool = spool
         self._scopes: dict[str, str] = {}
 
-    def scope(self, name: str | None = None) -> str:
+    def scope(self, file: File | None = None) -> str:
         """What sets the blank nodes of a file, or of a new document, apart from all others.
 
         The parts that Spark wrote to one folder share theirs.
         """
         new = f"d{len(self._scopes)}"
-        return self._scopes.setdefault(table_folder(name) or name if name else new, new)
+        # The name of a download lacks its query.
+        name = file.url if isinstance(file, Download) else file.name if file else new
+        return self._scopes.setdefault(table_folder(name) or name, new)
 
     def load(self, file: File, syntax: str | None = None) -> Loaded:
         with blaming(file), file.nearby():
             sha256, content = file.sha256(), Content(file)
             if not archives.is_archive(content.head):
-                document = parse(content, syntax, self.scope(file.name), self.spool)
+                document = parse(content, syntax, self.scope(file), self.spool)
                 return Loaded(file, sha256, {document: file})
             members = archives.unpack(content.whole(), file.size())
             paths = ontology_paths(members) or (list(members) if len(members) == 1 else [])
             if not paths:
                 raise Unreadable("the archive holds no ontology file")
         documents: dict[Document, File] = {
-            parse(Content(member), syntax, self.scope(member.name), self.spool): member
+            parse(Content(member), syntax, self.scope(member), self.spool): member
             for member in (Member(file, members, path) for path in paths)
         }
         return Loaded(file, sha256, documents)

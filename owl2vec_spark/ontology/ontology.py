@@ -117,8 +117,6 @@ class Ontology:
         kept = ("prefixes", "sources", "skipped", "iri", "release", "projected")
         return Ontology(self.spark, triples, **{name: getattr(self, name) for name in kept})
 
-    with_table = with_triples
-
     def __repr__(self) -> str:
         return f"<Ontology {self.iri or 'without an IRI'}, {self.size:,} triples>"
 

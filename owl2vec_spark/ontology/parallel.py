@@ -21,6 +21,7 @@ from owl2vec_spark.ontology.loading import Loaded, Loader, parse
 from owl2vec_spark.ontology.sources import InMemory, Stored, blaming
 from owl2vec_spark.ontology.spool import Spool
 from owl2vec_spark.ontology.syntaxes import readers
+from owl2vec_spark.ontology.syntaxes.tabular import find_columns
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Part
 from owl2vec_spark.spark.session import resolve
@@ -98,10 +99,9 @@ def _shares(flow: Flow, spool: Spool) -> bool:
 def _by_steps(flow: Flow, loader: Loader, plans: list[_Plan]) -> dict[str, Loaded]:
     tasks: list[list[_Share]] = []
     room = 0
-    # The longest tasks go first: whole files, and the hashing of divided ones.
-    spans: list[list[_Share]] = []
+    spans: list[list[_Share]] = []  # These go last, as they are the shortest.
     for file, syntax, triples, is_divisible in plans:
-        whole = _Share(file.location.uri, True, True, None, syntax, loader.scope(file.name))
+        whole = _Share(file.location.uri, True, True, None, syntax, loader.scope(file))
         if is_divisible and (count := -(-triples // TRIPLES_IN_A_TASK)) > 1:
             tasks.insert(0, [whole._replace(parses=False)])
             size = file.size()
@@ -158,11 +158,12 @@ def _by_spark_readers(flow: Flow, loader: Loader, plan: _Plan) -> Loaded:
     """For a file that only the JVM can open, or for executors with no folder to write to."""
     assert flow.spark is not None
     file, reader = plan.file, resolve(flow.spark).read
-    document = Document(file.name, loader.scope(file.name), loader.spool)
+    document = Document(file.name, loader.scope(file), loader.spool)
     with blaming(file):
         sha256 = file.sha256()
         if plan.syntax == "parquet":
-            read_table_frame(reader.parquet(file.location.pattern), document)
+            read_table_frame(frame := reader.parquet(file.location.pattern), document)
+            document.projected = "datatype" not in find_columns(frame.columns)
             return Loaded(file, sha256, {document: file})
     lines = reader.text(file.location.pattern).selectExpr("cast(value as binary) line")
     try:

@@ -59,7 +59,7 @@ def read_ontology(
     loader = Loader(Spool(_ROWS_SENT if folder and flow.on_spark else ROWS_IN_MEMORY, folder))
     for file in inputs:  # so that no blank node's label depends on where its file is read
         if isinstance(file, File):
-            loader.scope(file.name)
+            loader.scope(file)
     stored = [file for file in inputs if isinstance(file, Stored)]
     loaded = load_on_executors(flow, loader, stored, settings.format)
     reading = _Reading(spark, loader, settings.imports)

@@ -146,3 +146,8 @@ def test_a_download_is_tried_again_while_the_failure_may_pass(read, short, serve
         with pytest.raises(InputError, match="answered"):
             read(f"{server.url}/{page}")
     assert server.requests == ["/a"] * 3 + ["/busy"] * 4 + ["/gone"]
+
+
+def test_urls_that_differ_in_their_query_share_no_blank_node(read, server):
+    server.pages["/o"] = lambda handler: answer(200, {}, triple(handler.path[-1]).encode())(handler)
+    assert len(read([f"{server.url}/o?id={name}" for name in "ab"]).table["object"].unique()) == 2

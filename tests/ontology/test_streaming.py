@@ -137,10 +137,14 @@ def test_executors_read_what_the_driver_reads(spark, read, write, on_executors, 
         read_ontology(spark, write("broken.nq", sample("nq", 400) + "<urn:a> .\n"))
 
 
+@pytest.mark.parametrize("name", ["[a].nq", "a.parquet"])
 def test_with_no_shared_folder_spark_keeps_the_triples(
-    spark, read, write, on_executors, monkeypatch
+    spark, read, write, on_executors, monkeypatch, name
 ):
-    expected = read(path := write("[a].nq", sample("nq", 400)))
+    table = read(path := write(name, sample("nq", 400)), format="nquads").table
+    if name.endswith("parquet"):
+        pq.write_table(table, path)
+    expected = read(path)
     on_executors()
     monkeypatch.setattr(parallel, "is_local", lambda _: False)
     monkeypatch.setattr(Spool, "folder", None)
