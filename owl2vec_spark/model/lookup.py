@@ -56,7 +56,7 @@ class Lookup:
             keys = pc.if_else(pc.equal(keys, ""), None, keys)
         terms = keys.dictionary_encode()
         rows = self.find(terms.dictionary)
-        unknown = terms.dictionary.filter(pa.array(rows < 0))
+        unknown = pc.filter(terms.dictionary, rows < 0)
         rows = np.append(rows, -1)[np.array(terms.indices.fill_null(-1))]
         if are_sets:
             members = Ragged.of(lengths, rows).where(rows >= 0)

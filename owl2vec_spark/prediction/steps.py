@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
 from owl2vec_spark.spark.dataflow import Flow, Step
@@ -35,10 +36,16 @@ def _to_first(part: Part, **tables: pa.Table) -> dict[str, Any]:
     return {name: Routed(table, 0, 1) for name, table in tables.items()}
 
 
-def in_shares(flow: Flow, function: Step, most: int | None, /, **constants: Any) -> dict[str, Any]:
-    """Call `function(part, shares=…)` once for each core, or `most` times, to share out work."""
-    shares = most or flow.slots
-    return flow.step(function, parts=range(shares), through_files=True, shares=shares, **constants)
+def in_shares(
+    flow: Flow, function: Step, shares: int | None, /, **constants: Any
+) -> dict[str, Any]:
+    """Call `function(part, shares=…)` that many times, by default once for each core."""
+    shares = shares or flow.slots
+    # Plain calls run on a thread each, as Spark's tasks do. BLAS's own would only compete.
+    with threadpool_limits(1, "blas"):
+        return flow.step(
+            function, parts=range(shares), through_files=True, shares=shares, **constants
+        )
 
 
 def settled(flow: Flow) -> Flow:

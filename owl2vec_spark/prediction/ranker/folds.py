@@ -19,7 +19,7 @@ from owl2vec_spark.prediction.ranker.index import Index
 from owl2vec_spark.prediction.ranker.matrices import Sparse, at
 from owl2vec_spark.prediction.ranker.structure import Structure
 from owl2vec_spark.prediction.ranker.texts import Texts
-from owl2vec_spark.prediction.steps import in_one_task
+from owl2vec_spark.prediction.steps import in_one_task, in_shares
 from owl2vec_spark.prediction.tasks import Task
 from owl2vec_spark.spark.datasets import Dataset, Mapped, Part, Routed
 
@@ -76,9 +76,7 @@ def make_examples(fitting: Fitting, new_terms: bool) -> Dataset:
             vectors_without(drawn["asserted"], hidden) if "vector" in settings.features else None
         )
         given = {"problem": problem, "shared": drawn["shared"], "vectors": vectors, "folds": folds}
-        examples += flow.step(_examples, parts=range(len(folds)), through_files=True, **given)[
-            "rows"
-        ]
+        examples += in_shares(flow, _examples, len(folds), **given)["rows"]
     return examples
 
 
@@ -155,6 +153,7 @@ def fold_graph(graph: OntologyGraph, pairs: Ints, new: Ints, task: Task) -> Onto
 
 def _examples(
     part: Part,
+    shares: int,
     problem: Problem,
     shared: tuple[Sparse, Texts | None],
     vectors: NodeVectors | None,
