@@ -49,6 +49,17 @@ def test_a_scorer_reaches_its_floor_and_its_files_agree(tree, options, least):
     assert all(name in str(metrics) for name in (options["scorer"], "cosine", "lexical"))
 
 
+def test_the_rankers_trees_learn_what_the_nominations_get_wrong(tmp_path):
+    """A parent shares one word with its child, and an unrelated term shares all of them."""
+    labels = {n: label for n, (label, _) in terms(300).items()}
+    tree = {n: [f"{label} sort", n + 1000] for n, label in labels.items()}
+    tree |= {n + 1000: [f"{label.split()[0]} family", None] for n, label in labels.items()}
+    tree |= {n + 2000: [label, None] for n, label in labels.items()}
+    source = obo(tmp_path / "t.obo", tree)
+    metrics = o2v.evaluate(LazySession(), source, tmp_path / "run", **QUICK, features="text")
+    assert metrics["mrr"] > 0.9  # The order of nomination gives 0.23.
+
+
 def turtle(pairs):
     lines = [f':C{n} a owl:Class ; rdfs:label "{label}" .' for n, (label, _) in terms(60).items()]
     for child, parent in pairs:
