@@ -15,6 +15,7 @@ from owl2vec_spark.data.arrays import Floats, from_matrix
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.storage.outputs import check_output, read_output, write_outputs
+from owl2vec_spark.text.tokenizers import split_at_spaces
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -64,7 +65,7 @@ def export(
         )
     if format == "projector":
         return _export_projector(names, matrix, target, inputs)
-    keys = pc.binary_join(pc.utf8_split_whitespace(names[0]), "%20")
+    keys = pc.binary_join(split_at_spaces(names[0]), "%20")
     check_output(target, "an earlier export", lambda place: _is_export(place, keys), inputs)
     if format == "keyedvectors":
         # This is what gensim's own save writes, short of moving large arrays to other files.

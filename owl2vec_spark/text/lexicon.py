@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from owl2vec_spark.data.arrays import Ragged, contiguous
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import is_entity
-from owl2vec_spark.text.tokenizers import tokenize
+from owl2vec_spark.text.tokenizers import split_at_spaces, tokenize
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Lexicon:
         phrases, words = tokenize(texts, tokenizer)
         # An entity whose label the tokenizer drops, such as "007", still needs a word.
         wordless = np.flatnonzero((phrases.lengths[:size] == 0) & is_entity(nodes))
-        whole = pc.binary_join(pc.utf8_split_whitespace(labels.take(wordless)), "_")
+        whole = pc.binary_join(split_at_spaces(labels.take(wordless)), "_")
         merged = pa.concat_arrays([words, contiguous(whole)]).dictionary_encode()
         rows = np.arange(size)
         rows[wordless] = phrases.size + np.arange(len(wordless))
@@ -45,6 +45,6 @@ class Lexicon:
 
 def node_tokens(nodes: pa.Table) -> pa.ChunkedArray:
     """No token holds white space, and a literal is quoted so that it is never taken for a word."""
-    pieces = pc.utf8_split_whitespace(nodes["name"])
+    pieces = split_at_spaces(nodes["name"])
     quoted = pc.binary_join_element_wise('"', pc.binary_join(pieces, "_"), '"', "")
     return pc.if_else(pc.equal(nodes["kind"], "literal"), quoted, pc.binary_join(pieces, "%20"))

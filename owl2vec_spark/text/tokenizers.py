@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data.arrays import Ragged, contiguous, offsets
+from owl2vec_spark.data.arrays import Ragged, offsets
 from owl2vec_spark.data.namespaces import local_name
 
 _CASE_CHANGE = re.compile(
@@ -45,14 +45,22 @@ def _scientific(chunks: pa.Array) -> pa.Array:
 TOKENIZERS: dict[str, Callable[[pa.Array], pa.Array]] = {"paper": _paper, "scientific": _scientific}
 
 
+def split_at_spaces(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Each text as a list of the pieces between its runs of white space."""
+    # Arrow reads one character past a text that ends in a space, and fails to split if those bytes
+    # are no UTF-8. So the last text needs another after it.
+    chunks = texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]
+    return pc.utf8_split_whitespace(pa.concat_arrays([*chunks, pa.array(["."], texts.type)]))[:-1]
+
+
 def tokenize(texts: pa.Array | pa.ChunkedArray, tokenizer: str) -> tuple[Ragged, pa.Array]:
     """Each text as a list of word numbers, and the words. Web addresses are not words."""
-    split = pc.utf8_split_whitespace(contiguous(texts.cast(pa.large_string())))
+    split = split_at_spaces(texts.cast(pa.large_string()))
     # The regular expressions are the slow part, so they see each distinct chunk once.
     chunks = split.flatten().dictionary_encode()
     cleaned = pc.replace_substring_regex(chunks.dictionary, r"(https?|ftp)://.*", "")
     normal = pa.array([unicodedata.normalize("NFKC", chunk) for chunk in cleaned.to_pylist()])
-    pieces = pc.utf8_split_whitespace(TOKENIZERS[tokenizer](normal.cast(pa.string())))
+    pieces = split_at_spaces(TOKENIZERS[tokenizer](normal.cast(pa.string())))
     is_word = pc.not_equal(pieces.flatten(), "")
     words = pieces.flatten().filter(is_word).dictionary_encode()
     chunk_words = Ragged(
