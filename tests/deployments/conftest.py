@@ -4,9 +4,9 @@ import pytest
 from pyspark.sql import SparkSession
 
 from owl2vec_spark import embed
-from tests.cluster.runs import KITCHEN, TINY
+from tests.cluster.runs import KITCHEN
 from tests.deployments import services
-from tests.deployments.services import FETCHED, LOCAL, jars, s3_environment, s3a_settings
+from tests.deployments.services import FETCHED, LOCAL, QUICK, jars, s3_environment, s3a_settings
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,4 +44,4 @@ def spark(s3_port, tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(spark, tmp_path_factory):
     """What every deployment must reproduce."""
-    return embed(spark, KITCHEN, tmp_path_factory.mktemp("model"), **TINY)
+    return embed(spark, KITCHEN, tmp_path_factory.mktemp("model"), **QUICK)

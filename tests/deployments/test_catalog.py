@@ -3,9 +3,9 @@
 import json
 import re
 
-from tests.cluster.runs import KITCHEN, TINY, flags, next_release, rows
+from tests.cluster.runs import KITCHEN, flags, next_release, rows
 from tests.cluster.servers import running
-from tests.deployments.services import HERE, LOCAL, SUBMIT, conf, jars, job_environment
+from tests.deployments.services import HERE, LOCAL, QUICK, SUBMIT, conf, jars, job_environment
 
 DELTA = {
     "spark.sql.catalogImplementation": "hive",
@@ -20,7 +20,7 @@ def test_the_table_follows_a_refresh_and_a_rollback(tmp_path):
     store = tmp_path / "store"
 
     def refresh(source):
-        return ["refresh", "-i", str(source), "-o", str(store), *flags(table="terms", **TINY)]
+        return ["refresh", "-i", str(source), "-o", str(store), *flags(table="terms", **QUICK)]
 
     def tables(*commands):
         submit = [SUBMIT, *conf(LOCAL | DELTA), "--driver-class-path", jars("delta")]

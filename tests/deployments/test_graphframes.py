@@ -7,7 +7,8 @@ from graphframes import GraphFrame
 
 from owl2vec_spark import embed, graph_profile
 from tests.cluster import test_graphframes as without_jar
-from tests.cluster.runs import EXAMPLES, TINY
+from tests.cluster.runs import EXAMPLES
+from tests.deployments.services import QUICK
 
 
 def test_the_profile_of_a_known_graph(spark):
@@ -28,7 +29,7 @@ def test_the_profile_of_go(spark, tmp_path):
     """Of the real GO where OWL2VEC_ONTOLOGIES has it, and else of the toy in its shape."""
     folder = os.environ.get("OWL2VEC_ONTOLOGIES")
     source = Path(folder, "benchmark/go-2019-01-27.obo.gz") if folder else EXAMPLES / "toy.obo"
-    model = embed(spark, source, tmp_path, documents="structure", walk_depth=1, **TINY)
+    model = embed(spark, source, tmp_path, documents="structure", walk_depth=1, **QUICK)
     profile = graph_profile(model.graphframe())
     assert profile == graph_profile(model.graph_frames())
     assert profile.edges == model.manifest["counts"]["edges"]

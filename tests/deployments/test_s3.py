@@ -14,10 +14,10 @@ from pyarrow import fs
 from owl2vec_spark import OWL2VecModel, embed
 from owl2vec_spark.cli import main
 from owl2vec_spark.storage.location import Location
-from tests.cluster.runs import KITCHEN, ROOT, TINY, flags, manifest, next_release, published, rows
+from tests.cluster.runs import KITCHEN, ROOT, flags, manifest, next_release, published, rows
 from tests.cluster.servers import running
 from tests.deployments import services
-from tests.deployments.services import LOCAL, SUBMIT, conf, jars
+from tests.deployments.services import LOCAL, QUICK, SUBMIT, conf, jars
 
 ODD = "größe 100% %20 [1] #?a=b"
 
@@ -75,7 +75,7 @@ def bucket(request, spark, s3_port, tmp_path, capsys):
 
 
 def test_embed_similar_and_export(bucket, model):
-    settings = "".join(f"{name} = {value}\n" for name, value in TINY.items())
+    settings = "".join(f"{name} = {value}\n" for name, value in QUICK.items())
     source, run = bucket.put("kitchen.ttl", KITCHEN.read_bytes()), f"{bucket.uri}/run"
     bucket.run(
         "embed", "-i", source, "-o", run, "--config", bucket.put("a.toml", settings.encode())
@@ -87,7 +87,7 @@ def test_embed_similar_and_export(bucket, model):
 
     tokens = f"{bucket.uri}/out/tokens.txt"
     bucket.run("export", "--model", run, "-o", tokens, "--vector", "tokens")
-    options = flags(**TINY | {"epochs": 0, "pretrained": tokens})
+    options = flags(**QUICK | {"epochs": 0, "pretrained": tokens})
     bucket.run("embed", "-i", source, "-o", f"{bucket.uri}/again", *options)
     assert np.allclose(
         OWL2VecModel.load(bucket.get("again")).tokens["carrot"], model.tokens["carrot"]
@@ -95,7 +95,7 @@ def test_embed_similar_and_export(bucket, model):
 
 
 def test_evaluate(bucket):
-    options = flags(scorer="cosine", **TINY)
+    options = flags(scorer="cosine", **QUICK)
     bucket.run("evaluate", "-i", str(KITCHEN), "-o", f"{bucket.uri}/run", *options)
     run = bucket.get("run")
     metrics = json.loads((run / "metrics.json").read_text())
@@ -106,7 +106,7 @@ def test_two_refreshes_at_once_a_kill_while_publishing_and_the_next(bucket, tmp_
     store = f"{bucket.uri}/store"
 
     def refresh(source):
-        return "refresh", "-i", str(source), "-o", store, *flags(**TINY)
+        return "refresh", "-i", str(source), "-o", store, *flags(**QUICK)
 
     with bucket.start(*refresh(KITCHEN)) as first, bucket.start(*refresh(KITCHEN)) as second:
         said = first.finish() + second.finish()
@@ -147,7 +147,7 @@ def test_a_file_is_read_whole_while_it_is_replaced(bucket, spark):
 
 def test_distributed_training_on_spark(bucket, spark, tmp_path):
     """Spark has no connector for s3://, so there its executors must use pyarrow."""
-    options = TINY | {"trainer": "distributed", "shards": 2}
+    options = QUICK | {"trainer": "distributed", "shards": 2}
     remote = embed(spark, KITCHEN, f"{bucket.uri}/run", **options)
     assert np.array_equal(
         remote.vectors, embed(spark, KITCHEN, tmp_path / "run", **options).vectors

@@ -13,7 +13,7 @@ import pytest
 from owl2vec_spark import OWL2VecModel
 from tests.cluster.runs import KITCHEN, ROOT, TINY, flags, manifest, published, rows
 from tests.cluster.servers import SPARK_HOME, environment, running
-from tests.deployments.services import HERE, SUBMIT, conf, jars
+from tests.deployments.services import HERE, QUICK, SUBMIT, conf, jars
 
 # The nodes' Python, which has no package at all.
 BARE_PYTHON = Path(sys.base_prefix, "bin/python3.11")
@@ -112,7 +112,7 @@ def py_files(cluster):
 
 def test_embed(cluster, archive, model):
     (config := cluster.folder / "tiny.toml").write_text(
-        "".join(f"{name} = {value}\n" for name, value in TINY.items())
+        "".join(f"{name} = {value}\n" for name, value in QUICK.items())
     )
     files = "-i", cluster.put(KITCHEN), "-o", "hdfs:///run 100%", "--config", cluster.put(config)
     cluster.submit(archive, "embed", *files)
@@ -130,10 +130,10 @@ def test_evaluate_with_distributed_training(cluster, archive):
 
 
 def test_a_refresh_and_one_with_nothing_to_do(cluster, archive, py_files, model):
-    words = "refresh", "-i", cluster.put(KITCHEN), "-o", "hdfs:///store", *flags(**TINY)
+    words = "refresh", "-i", cluster.put(KITCHEN), "-o", "hdfs:///store", *flags(**QUICK)
     assert "Published" in cluster.submit(archive, *words)
     store = cluster.get("store")
     assert len(OWL2VecModel.load(published(store))) == len(model)
     # On the node's own disk, nothing but YARN itself needs a SparkContext.
-    words = "refresh", "-i", KITCHEN, "-o", store, *flags(**TINY)
+    words = "refresh", "-i", KITCHEN, "-o", store, *flags(**QUICK)
     assert "Nothing changed" in cluster.submit(py_files, *words)

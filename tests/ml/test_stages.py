@@ -11,6 +11,8 @@ from owl2vec_spark import InputError, read_ontology
 from owl2vec_spark.ml import OWL2VecEstimator, OWL2VecTransformer
 from tests.cluster.runs import KITCHEN, TINY
 
+QUICK = TINY | {"partitions": 1}
+
 
 def terms(spark):
     return spark.createDataFrame([("Carrot",), ("Lemon",)], "term string")
@@ -22,7 +24,7 @@ def check_unit_vectors(fitted, spark, model):
 
 
 def pipeline():
-    embedder = OWL2VecEstimator(ontology=KITCHEN, inputCol="term", settings=TINY)
+    embedder = OWL2VecEstimator(ontology=KITCHEN, inputCol="term", settings=QUICK)
     return Pipeline(stages=[embedder, Normalizer(inputCol="features", outputCol="unit")])
 
 
@@ -41,7 +43,7 @@ def test_a_pipeline_is_saved_fitted_and_saved_over_its_own_folder(spark, tmp_pat
 
 def test_with_no_ontology_the_dataframe_is_one(spark, tmp_path):
     estimator = OWL2VecEstimator(output=tmp_path, inputCol="terms", mlVectors=False)
-    given = {estimator.settings: TINY | {"vector_size": 6}, estimator.unknown: "null"}
+    given = {estimator.settings: QUICK | {"vector_size": 6}, estimator.unknown: "null"}
     stage = estimator.fit(read_ontology(spark, KITCHEN).triples, given)
     frame = spark.createDataFrame([(["Carrot", "nonsense"],)], "terms array<string>")
     assert stage.transform(frame).first().features == pytest.approx(stage.model["Carrot"].tolist())
