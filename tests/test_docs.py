@@ -25,7 +25,7 @@ def blocks(page):
 def run(page, spark, go=None):
     names = {"spark": spark}
     for language, code in blocks(page):
-        assert language in ("sh", "python") or page.name in ("README.md", "clusters.md")
+        assert language in ("sh", "python", "text") or page.name in ("README.md", "clusters.md")
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         for line in code.splitlines() if language == "sh" else ():

@@ -85,7 +85,7 @@ class Dataset:
         sources = tuple(
             Location.of(it, spark)
             if isinstance(it, str)
-            else [Piece(*p[:2], p[2].encode()) for p in it]
+            else [Piece(part, order, rows.encode()) for part, order, rows in it]
             for it in sources
         )
         schema = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(schema)))

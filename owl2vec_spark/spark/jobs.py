@@ -14,6 +14,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial, reduce
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -159,22 +160,26 @@ class Jobs:
                 if not isinstance(source, list):
                     frames.append(self._read(source).select(sql.lit(label), *PIECES.names[1:]))
                     continue
+                unopened = defaultdict(list)
                 for part, order, rows in (piece for piece in source if piece.part in parts):
-                    if isinstance(rows, pa.Table):
-                        packed = enumerate(packing.pack(rows.select(dataset.schema.names)))
-                        held += [(label, part, order << 32 | at, data) for at, data in packed]
-                    elif isinstance(rows, bytes):
+                    if isinstance(rows, bytes):
                         held.append((label, part, order, rows))
-                    elif self._reaches(rows) and self._has_files:
-                        held.append((label, part, order << 32, packing.reference(rows.uri)))
-                    elif self._reaches(rows):
-                        file = self._spark.read.format("binaryFile").load(rows.pattern)
-                        cells = map(sql.lit, (label, part, order << 32))
-                        frames.append(file.select(*cells, "content"))
-                    else:
+                    elif not isinstance(rows, Location) or not self._reaches(rows):
                         packed = enumerate(packing.pack(packing.unpack([rows], dataset.schema)))
                         held += [(label, part, order << 32 | at, data) for at, data in packed]
+                    elif self._has_files:
+                        held.append((label, part, order << 32, packing.reference(rows.uri)))
+                    else:
+                        unopened[rows.parent.uri].append((rows, part, order << 32))
+                frames += [self._whole_files(label, files) for files in unopened.values()]
         return [frame.toDF(*PIECES.names) for frame in frames], held
+
+    def _whole_files(self, label: str, files: list[tuple[Location, int, int]]) -> DataFrame:
+        """Some Parquet files of one folder, each as a piece with its partition and order."""
+        places = [(sql.lit(file.name), sql.array(*map(sql.lit, place))) for file, *place in files]
+        place = sql.create_map(*chain(*places))[sql.substring_index("path", "/", -1)]
+        read = self._spark.read.format("binaryFile").load([file.pattern for file, *_ in files])
+        return read.select(sql.lit(label), place[0].cast("int"), place[1].cast("long"), "content")
 
     def _reaches(self, file: Location) -> bool:
         """A file on the driver's own disk is out of a cluster's reach, unless it is mounted."""

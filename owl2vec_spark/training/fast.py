@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,15 @@ def train_fast(
         rates = (settings.alpha + (settings.min_alpha - settings.alpha) * at for at in ends)
         (bounds, tokens), window = batch.sentences, settings.window
         text = skipgram.lay_out(tokens, bounds, batch.order, keep, window, np.uint64(seed))
-        arguments = text, noise, settings.negative, window, *rates, frozen, np.uint64(seed + 2**63)
+        arguments: Any = (
+            text,
+            noise,
+            settings.negative,
+            window,
+            *rates,
+            frozen,
+            np.uint64(seed + 2**63),
+        )
         skipgram.train(weights.vectors, weights.contexts, *arguments)
 
     random, workers, done = np.random.default_rng(settings.seed), settings.workers or cores(), 0

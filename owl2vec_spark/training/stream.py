@@ -41,7 +41,8 @@ class CorpusStream:
 
     @classmethod
     def stored(cls, files: list[Location]) -> "CorpusStream":
-        footers, groups = [], []
+        footers = []
+        groups: list[dict[int, list[int]]] = []
         for file in files:
             with file.open() as source:
                 footers.append((parquet := pq.ParquetFile(source)).metadata)
