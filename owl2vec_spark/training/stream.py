@@ -46,7 +46,8 @@ class CorpusStream:
         for file in files:
             with file.open() as source:
                 footers.append((parquet := pq.ParquetFile(source)).metadata)
-                groups.append(by_block := defaultdict(list))
+                by_block: dict[int, list[int]] = defaultdict(list)
+                groups.append(by_block)
                 for group in range(parquet.num_row_groups):
                     for block in parquet.read_row_group(group, ["block"])["block"].to_pylist():
                         by_block[block].append(group)
