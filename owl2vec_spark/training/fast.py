@@ -15,6 +15,12 @@ from owl2vec_spark.training.stream import Batch
 from owl2vec_spark.training.weights import Weights
 
 
+def keep_chances(counts: Ints, sample: float, corpus_tokens: int | None = None) -> np.ndarray:
+    """word2vec's thinning of frequent tokens, as chances out of 2**32."""
+    ratio = (sample or 1) * (corpus_tokens or counts.sum()) / counts
+    return (np.minimum(np.sqrt(ratio) + ratio, 1) * (2**32 - 1)).astype(np.uint32)
+
+
 def train_fast(
     weights: Weights,
     batches: Iterable[Batch],
@@ -31,9 +37,7 @@ def train_fast(
     counts, frozen = weights.counts, weights.frozen
     seen = counts if seen is None else seen
     noise = skipgram.alias_table(seen * counts.astype(np.float64) ** (settings.ns_exponent - 1))
-    # word2vec's thinning of frequent tokens, as chances out of 2**32.
-    ratio = (settings.sample or 1) * (corpus_tokens or counts.sum()) / counts
-    keep = (np.minimum(np.sqrt(ratio) + ratio, 1) * (2**32 - 1)).astype(np.uint32)
+    keep = keep_chances(counts, settings.sample, corpus_tokens)
 
     def train(batch: Batch, done: int, seed: int) -> None:
         ends = done / total, (done + batch.tokens) / total
