@@ -57,7 +57,7 @@ class Jobs:
         self._opened: dict[str, bool] = {}
 
     def opens(self, file: Location) -> bool:
-        if file.filesystem.type_name.startswith("py::"):  # Only the driver's JVM reaches it.
+        if _needs_jvm(file):
             return False
         if file.uri.startswith("file:") and is_local(self._spark):
             return True
@@ -167,7 +167,7 @@ class Jobs:
                     elif not isinstance(rows, Location) or not self._reaches(rows):
                         packed = enumerate(packing.pack(packing.unpack([rows], dataset.schema)))
                         held += [(label, part, order << 32 | at, data) for at, data in packed]
-                    elif self._has_files:
+                    elif self._has_files and not _needs_jvm(rows):
                         held.append((label, part, order << 32, packing.reference(rows.uri)))
                     else:
                         unopened[rows.parent.uri].append((rows, part, order << 32))
@@ -300,6 +300,11 @@ def _received(sent: list[Sent], source: Any, name: str, folder: Location | None)
     scratch = (folder / "files" / name, folder / "rows" / f"name={name}") if folder else ()
     sizes = max(it.partitions for it in sent), sources, sum(it.rows for it in sent)
     return Dataset(about, *sizes, scratch)
+
+
+def _needs_jvm(file: Location) -> bool:
+    """Whether Python reaches a file only through the driver's JVM, which a task does not have."""
+    return file.filesystem.type_name.startswith("py::")
 
 
 def _sample(file: Location) -> tuple[int, bytes]:

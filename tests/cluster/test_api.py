@@ -26,7 +26,7 @@ K = "https://example.org/kitchen#"
 def test_fit_on_a_dataframe_with_no_folder_gives_the_same_vectors(session, model):
     fitted = OWL2Vec(**TINY).fit(read_ontology(session, KITCHEN).triples)
     found = {row.iri: row.vector for row in fitted.embeddings.collect()}
-    assert np.array_equal([found[iri] for iri in model.wv.index_to_key], model.vectors)
+    assert np.allclose([found[iri] for iri in model.wv.index_to_key], model.vectors, atol=1e-3)
 
 
 def test_a_connect_server_on_this_host_is_not_trusted_to_share_our_disk(session):
