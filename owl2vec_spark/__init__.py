@@ -13,6 +13,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "evaluation.experiment": ["evaluate"],
         "model": ["OWL2VecModel"],
         "model.graphframe": ["graph_profile"],
+        "model.model": ["search"],
         "ontology": ["Ontology", "read_ontology"],
         "pipeline.embedding": ["embed"],
         "pipeline.frames": ["documents", "project", "read_corpus", "train", "walk"],

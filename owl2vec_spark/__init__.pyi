@@ -6,6 +6,7 @@ from .evaluation.ablation import ablate as ablate
 from .evaluation.experiment import evaluate as evaluate
 from .model import OWL2VecModel as OWL2VecModel
 from .model.graphframe import graph_profile as graph_profile
+from .model.model import search as search
 from .ontology import Ontology as Ontology
 from .ontology import read_ontology as read_ontology
 from .pipeline.embedding import embed as embed

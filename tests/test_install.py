@@ -58,7 +58,17 @@ def test_a_missing_java_gets_the_command_that_installs_it(example, tmp_path):
     without = os.environ | {"JAVA_HOME": str(tmp_path)}
     for command in (
         ["make", "-C", ROOT, "java"],
-        [sys.executable, "-m", "owl2vec_spark", "embed", "-i", example, "-o", tmp_path],
+        [
+            sys.executable,
+            "-m",
+            "owl2vec_spark",
+            "embed",
+            "-i",
+            example,
+            "-o",
+            tmp_path,
+            "--master=local",
+        ],
     ):
         done = subprocess.run(command, capture_output=True, text=True, env=without)
         assert (

@@ -127,8 +127,20 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     similar = command("similar", "list the entities nearest to a term", model=True)
-    similar.add_argument("--term", required=True, help="an IRI, CURIE or label")
-    similar.add_argument("--top", type=int, default=10, metavar="N", help="how many (default: 10)")
+    similar.add_argument(
+        "--term",
+        required=True,
+        action="append",
+        help="an IRI, CURIE or label; repeat it for the mean of several",
+    )
+    _add_top(similar)
+
+    search = command("search", "find the terms that a free text names", model=True)
+    asked = search.add_mutually_exclusive_group(required=True)
+    asked.add_argument("--text", action="append", help="what to look for; may be repeated")
+    asked.add_argument("--texts", metavar="FILE", help="one text a line")
+    _add_top(search)
+    _add_sheet(search)
 
     export = command("export", "write the vectors in another tool's format", model=True)
     export.add_argument("-o", "--output", required=True, metavar="FILE")
@@ -144,6 +156,16 @@ def build_parser() -> argparse.ArgumentParser:
         help="a column of the embeddings, or Word2Vec's own vectors",
     )
     return parser
+
+
+def _add_top(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="how many (default: 10)")
+
+
+def _add_sheet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="a .csv, .tsv or .parquet name (default: print)"
+    )
 
 
 def _add_settings(parser: argparse.ArgumentParser, groups: Sequence[Any]) -> None:

@@ -143,6 +143,16 @@ def _similar(arguments: Namespace) -> None:
         print(f"{neighbour.similarity:.4f}", neighbour.curie, label, neighbour.iri, sep="\t")
 
 
+def _search(arguments: Namespace) -> None:
+    from owl2vec_spark.cli.results import Results
+    from owl2vec_spark.data.schemas import FOUND
+    from owl2vec_spark.storage.lists import read_texts
+
+    results = Results(arguments, FOUND, arguments.texts)
+    texts = arguments.text or read_texts(results.place(arguments.texts))
+    results.write(results.model.search(texts, arguments.top))
+
+
 def _export(arguments: Namespace) -> None:
     from owl2vec_spark.model import OWL2VecModel
 
@@ -161,5 +171,6 @@ _COMMANDS = {
     "template": _template,
     "report": _report,
     "similar": _similar,
+    "search": _search,
     "export": _export,
 }

@@ -5,7 +5,7 @@ import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from owl2vec_spark.config.corpus import CorpusSettings, WalkSettings
 from owl2vec_spark.config.evaluation import EvaluationSettings, TaskSettings
@@ -68,6 +68,9 @@ class Settings(
 ):
     """Every option. Make one with `Settings.of`."""
 
+    # The settings that a preset, a file or the caller gave to `of`.
+    named: ClassVar[frozenset[str]] = frozenset()
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             object.__setattr__(self, field.name, checked(field, getattr(self, field.name)))
@@ -75,6 +78,8 @@ class Settings(
             raise InputError("documents needs at least one of structure, lexical and combined.")
         if self.epochs == 0 and self.pretrained is None:
             raise InputError("epochs must be at least 1, unless `pretrained` gives the vectors.")
+        if self.sentence_model and self.vector != "joined":
+            raise InputError(f"sentence_model needs the joined vector, not {self.vector}.")
         if not self.features:
             raise InputError("features needs at least one of graph, ids, text and vector.")
         if self.min_alpha > self.alpha:
@@ -102,7 +107,9 @@ class Settings(
         in_file = {k: v for k, v in from_file.items() if k not in ("preset", "input", "output")}
         _check_names(in_file, f" in {file}")
         _check_names(options, "")
-        return cls(**(PRESETS.get(str(preset).lower(), {}) | in_file | options))
+        settings = cls(**(given := PRESETS.get(str(preset).lower(), {}) | in_file | options))
+        object.__setattr__(settings, "named", frozenset(given))
+        return settings
 
     def replace(self, **options: Any) -> "Settings":
         _check_names(options, "")

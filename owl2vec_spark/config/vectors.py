@@ -10,8 +10,17 @@ class VectorSettings:
     """Vectors"""
 
     vector: str = option(
-        "blend",
-        "what the `vector` column, look-ups and scorers use: the words of the label and text with "
-        "those of children, parents and siblings; or the paper's IRI vector, word vector, or both",
-        choices=("blend", "iri", "word", "both"),
+        "joined",
+        "what the `vector` column, look-ups and scorers use: a contrastive text encoder joined with "
+        "skip-gram and the hierarchy; a blend of the last two; or the paper's IRI vector, word "
+        "vector, or both",
+        choices=("joined", "blend", "iri", "word", "both"),
     )
+    sentence_model: str | None = option(
+        None,
+        "join in this sentence-transformers model, by name or folder, such as all-MiniLM-L6-v2",
+    )
+
+    @property
+    def mixes_relatives(self) -> bool:
+        return self.vector in ("joined", "blend")

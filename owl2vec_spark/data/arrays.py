@@ -41,6 +41,13 @@ class Ragged(NamedTuple):
         lengths = np.concatenate([part.lengths for part in parts])
         return cls.of(lengths, np.concatenate([part.values for part in parts]))
 
+    @classmethod
+    def joined(cls, *parts: "Ragged") -> "Ragged":
+        """The first lists of all parts as one list, then their second, and so on."""
+        rows = np.arange(len(parts) * parts[0].size).reshape(len(parts), -1).T.ravel()
+        bounds, values = cls.stack(*parts).take(rows)
+        return cls(bounds[:: len(parts)], values)
+
     @property
     def size(self) -> int:
         return len(self.bounds) - 1
@@ -53,6 +60,11 @@ class Ragged(NamedTuple):
     def owners(self) -> NDArray[np.int64]:
         """The list that each value is in."""
         return np.repeat(np.arange(self.size), self.lengths)
+
+    @property
+    def places(self) -> NDArray[np.int64]:
+        """Each value's position in its list."""
+        return np.arange(len(self.values)) - np.repeat(self.bounds[:-1], self.lengths)
 
     def to_arrow(self) -> pa.Array:
         return pa.ListArray.from_arrays(self.bounds.astype(np.int32), self.values.astype(np.int32))

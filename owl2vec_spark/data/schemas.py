@@ -81,6 +81,18 @@ SENTENCES = pa.schema(
 # Word2Vec's state. `context` is the output vector, which continued training needs.
 TOKENS = pa.schema([*VOCABULARY, ("count", pa.int64()), ("vector", _VECTOR), ("context", _VECTOR)])
 
+# A vector at a byte a number: the int8 `codes` times `scale`.
+_QUANTISED = [("codes", pa.large_binary()), ("scale", pa.float32())]
+
+# A row for each word and n-gram that the text encoder has learned, sorted by unsigned key.
+ENCODER = pa.schema([("key", pa.int64()), ("weight", pa.float32()), *_QUANTISED])
+
+# What `search` looks through: the labels and synonyms of the seeds, with the encoder's vectors.
+NAMES = pa.schema([("node", pa.int32()), ("text", pa.string()), ("exact", pa.bool_()), *_QUANTISED])
+
+# The rows of the matrices that lead into the space of the joined vector.
+SPACE = pa.schema([("matrix", pa.string()), ("row", _VECTOR)])
+
 EMBEDDINGS = pa.schema(
     [
         ("iri", pa.string()),
@@ -116,6 +128,17 @@ CHANGES = pa.schema(
         ("replaced_by", pa.list_(pa.string())),
         ("drift", pa.float32()),
         *((name, pa.list_(pa.string())) for name in ("old_parents", "new_parents")),  # if moved
+    ]
+)
+
+# `name` is the label or synonym that is most like the text.
+FOUND = pa.schema(
+    [
+        ("text", pa.string()),
+        ("term", pa.string()),
+        ("rank", pa.int32()),
+        ("score", pa.float64()),
+        *((name, pa.string()) for name in ("curie", "label", "name")),
     ]
 )
 

@@ -30,6 +30,11 @@ def is_entity(nodes: pa.Table) -> np.ndarray:
     return np.array(pc.is_in(nodes["kind"], pa.array(ENTITY_KINDS)))
 
 
+def is_live(nodes: pa.Table) -> np.ndarray:
+    """The entities, but for obsolete ones that the filters left out."""
+    return is_entity(nodes) & (~np.asarray(nodes["deprecated"]) | np.asarray(nodes["selected"]))
+
+
 class TermIndex:
     """The classes and individuals of an ontology, under every name that people use for them."""
 

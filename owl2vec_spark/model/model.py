@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import html
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,8 +18,12 @@ from owl2vec_spark.data.arrays import Floats, Ints, to_matrix, unit_rows
 from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
 from owl2vec_spark.data.namespaces import contract
 from owl2vec_spark.data.terms import TermIndex
+from owl2vec_spark.encoder.encoder import Encoder
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.model.export import export, keyed_vectors
+from owl2vec_spark.model.neighbours import check_top, nearest
+from owl2vec_spark.model.search import Names, as_texts
+from owl2vec_spark.model.space import Space
 from owl2vec_spark.runs.run import MANIFEST, Run
 from owl2vec_spark.runs.stages import Stages
 from owl2vec_spark.runs.store import find_run
@@ -65,6 +69,8 @@ class OWL2VecModel:
             raise InputError(f"{run.place} stopped before training. Run `embed` to finish it.")
         self.parts = run.graph()
         self._tables = {"embeddings": run.dataset("embeddings")} | self.parts.tables()
+        if "encoder" in self.manifest["stages"]:
+            self._tables |= {name: run.dataset(name) for name in ("encoder", "names", "space")}
         # A refresh may prune this version while the model is in use, so it holds on to its files.
         is_small = (run / "embeddings").size() < _LARGEST_SENT
         self._is_held = is_small or run.place.uri.startswith("file:")
@@ -197,20 +203,62 @@ class OWL2VecModel:
     def __len__(self) -> int:
         return self.manifest["counts"]["entities"]
 
-    def similar(self, term: str, top: int = 10) -> list[Neighbour]:
-        """The entities nearest to a term, by cosine."""
-        if top < 1:
-            raise InputError(f"top must be at least 1, not {top}.")
-        row = self.row_of(term)
-        cosines = self._directions @ self._directions[row]
-        nearest = [at for at in np.argsort(-cosines, kind="stable")[: top + 1] if at != row][:top]
-        found = self._names.take(np.array(nearest, int)).to_pylist()
+    def similar(self, term: str | Sequence[str] | Floats, top: int = 10) -> list[Neighbour]:
+        """The entities nearest by cosine to a term, to the mean of several, or to a vector."""
+        check_top(top)
+        terms = np.atleast_1d(np.asarray(list(term) if isinstance(term, set) else term))
+        if terms.dtype.kind in "UO" and all(isinstance(it, str) for it in terms):
+            given = list(dict.fromkeys(map(self.row_of, terms.tolist())))
+            vector = self._directions[given].sum(axis=0)
+        else:
+            given, vector = [], terms.reshape(-1)
+            if vector.dtype.kind not in "fiu" or len(vector) != self._size:
+                raise InputError(f"similar takes terms, or one vector of {self._size} numbers.")
+            if not vector.any() or not np.isfinite(vector).all():
+                raise InputError("This vector has no direction: it is zero, or is not finite.")
+        query = unit_rows(vector.astype(np.float32)[None])
+        (rows,), (cosines,) = nearest(query, self._directions, top + len(given))
+        found = zip(self._names.take(rows).to_pylist(), rows, cosines.tolist(), strict=True)
         return [
-            Neighbour(
-                it["iri"], contract(it["iri"], self.graph.prefixes), it["label"], float(cosine)
+            Neighbour(it["iri"], contract(it["iri"], self.parts.prefixes), it["label"], cosine)
+            for it, row, cosine in found
+            if row not in given
+        ][:top]
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        if "encoder" not in self._tables:
+            raise InputError(
+                f"{self.run.place} has no text encoder, as its vector is `{self.settings.vector}`. "
+                "Run `embed` with the default vector, or `refresh --new-space` on a store."
             )
-            for it, cosine in zip(found, cosines[nearest], strict=True)
-        ]
+        return Encoder.from_table(self._load("encoder"), self.settings.sentence_model)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space.from_table(self._load("space"))
+
+    def encode(self, texts: str | Iterable[str]) -> Floats:
+        """A row for each text, in the space of `vector`. A text with no word gives zeros."""
+        encoded = self.encoder.encode(as_texts(texts))
+        return self.space.of_texts(encoded)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names.of(self.encoder, self._load("names"))
+
+    def search(self, texts: str | Iterable[str], top: int = 10) -> pa.Table:
+        """schemas.FOUND: for each text, the terms whose label or synonym is most like it."""
+        check_top(top)
+        found = self.names.search(asked := as_texts(texts), top)
+        iris, labels = self._node_names.take(found["node"]).columns
+        curies = [contract(iri, self.parts.prefixes) for iri in iris.to_pylist()]
+        columns = asked.take(found["query"]), iris, found["rank"], found["score"]
+        return pa.table([*columns, curies, labels, found["name"]], schema=schemas.FOUND)
+
+    @cached_property
+    def _node_names(self) -> pa.Table:
+        return self._load("nodes", "name", "label").combine_chunks()
 
     @cached_property
     def _directions(self) -> Floats:
@@ -286,3 +334,8 @@ class OWL2VecModel:
 
     def __repr__(self) -> str:
         return f"<OWL2VecModel of {len(self):,} entities in {self._size} dimensions>"
+
+
+def search(model: OWL2VecModel, texts: str | Iterable[str], top: int = 10) -> pa.Table:
+    """`model.search`, as a function like those of the other commands."""
+    return model.search(texts, top)

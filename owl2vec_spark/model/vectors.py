@@ -22,7 +22,8 @@ from owl2vec_spark.data.arrays import (
 )
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import is_entity
-from owl2vec_spark.model.blend import blend
+from owl2vec_spark.model.blend import blend, means_of
+from owl2vec_spark.model.joined import join
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Routed
@@ -35,10 +36,13 @@ _NUMBER = 0.1
 _TEXTS = ("label", "text")
 
 
-def entity_vectors(graph: OntologyGraph, tokens: pa.Table, settings: Settings) -> pa.Table:
+def entity_vectors(
+    graph: OntologyGraph, tokens: pa.Table, settings: Settings, **joining: Any
+) -> pa.Table:
     """`make_vectors` for tables that the driver holds."""
     tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
-    made = make_vectors(Flow(), {}, [0, len(graph.nodes)], settings, Dataset.of(tokens), **tables)
+    starts = [0, len(graph.nodes)]
+    made = make_vectors(Flow(), {}, starts, settings, Dataset.of(tokens), **tables, **joining)
     return Flow().collect(made["embeddings"])
 
 
@@ -51,8 +55,12 @@ def make_vectors(
     nodes: Dataset,
     annotations: Dataset,
     links: Dataset,
+    **joining: Any,
 ) -> dict[str, Any]:
-    """A stage: `embeddings` (schemas.EMBEDDINGS), a row for each seed in its node's partition."""
+    """A stage: `embeddings` (schemas.EMBEDDINGS), a row for each seed in its node's partition.
+
+    For the joined vector, see `join` for `joining` and for the other tables that it makes.
+    """
     step = partial(flow.step, through_files=True, settings=settings)
     asked = step(_ask, {"nodes": nodes, "annotations": annotations}, starts=starts)
     # Only names meet by key. The vectors go once, from where they lie to where they are needed.
@@ -62,16 +70,21 @@ def make_vectors(
     )
     answered = step(_answer, {"tokens": tokens.select("vector", "context"), **found}, starts=starts)
     flow.drop(asked["wanted"], *offered.values(), *found.values())
-    is_blend, inputs = settings.vector == "blend", {"nodes": nodes, "lists": asked["lists"]}
-    summed = step(_sum, inputs | answered, into={} if is_blend else into)
+    inputs = {"nodes": nodes, "lists": asked["lists"]}
+    summed = step(_sum, inputs | answered, into={} if settings.mixes_relatives else into)
     flow.drop(asked["lists"], *answered.values())
     if missing := sum(summed.pop("missing")):
         log.warning(
-            "%d entities get zero vectors: the model has neither their IRI nor words.", missing
+            "%d entities get zero vectors from Word2Vec, which has neither their IRI nor words.",
+            missing,
         )
-    if not is_blend:
+    if not settings.mixes_relatives:
         return {"embeddings": summed["embeddings"]}
-    return {"embeddings": blend(flow, into, starts, links, **summed)}
+    given = flow, into, starts, means_of(summed.pop("sums"))
+    if settings.vector == "blend":
+        return {"embeddings": blend(*given, links, **summed)}
+    graph = {"links": links, "nodes": nodes, "annotations": annotations}
+    return join(*given, sentence_model=settings.sentence_model, **joining, **summed, **graph)
 
 
 def _ask(
@@ -128,7 +141,7 @@ def _answer(
     wanted = wanted.sort_by([("asker", "ascending"), ("local", "ascending")])
     rows = np.asarray(wanted["row"])
     columns = {"vector": to_matrix(tokens["vector"], False)[rows]}
-    if settings.vector == "blend":
+    if settings.mixes_relatives:
         both = unit_rows(columns["vector"] + to_matrix(tokens["context"], False)[rows])
         both[np.asarray(wanted["is_number"])] *= _NUMBER
         columns["direction"] = both
@@ -150,7 +163,7 @@ def _sum(
         *map(from_matrix, (by_iri, by_words)),
     ]
     made: dict[str, Any] = {"missing": int((words.lengths[seeds] == 0).sum())}
-    if settings.vector != "blend":
+    if not settings.mixes_relatives:
         chosen = {"iri": [by_iri], "word": [by_words], "both": [by_iri, by_words]}[settings.vector]
         columns.append(from_matrix(np.hstack(chosen)))
         return made | {"embeddings": pa.table(columns, schema=schemas.EMBEDDINGS)}

@@ -19,8 +19,11 @@ from owl2vec_spark.config.training import TrainingSettings
 from owl2vec_spark.config.vectors import VectorSettings
 from owl2vec_spark.corpus.build import build_corpus, build_walks
 from owl2vec_spark.data.arrays import digest
+from owl2vec_spark.encoder.examples import train_encoder
+from owl2vec_spark.encoder.sentences import load_sentence_model
 from owl2vec_spark.graph.build import build_graph
 from owl2vec_spark.model import OWL2VecModel
+from owl2vec_spark.model.space import Space
 from owl2vec_spark.model.vectors import make_vectors
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline.placement import place_work
@@ -40,6 +43,7 @@ from owl2vec_spark.training.train import train_tokens, trainer_for
 from owl2vec_spark.version import __version__
 
 Place = str | os.PathLike[str] | Location
+_WORDED = ("nodes", "annotations", "links")
 
 
 def graph_of(flow: Flow, ontology: Ontology, settings: Settings) -> GraphParts:
@@ -90,6 +94,8 @@ class Pipeline:
             self._pretrained = Pretrained(Location.of(settings.pretrained, spark))
             log.info("The pretrained model sets vector_size to %d.", self._pretrained.size)
             self.settings = settings.replace(vector_size=self._pretrained.size)
+        if settings.sentence_model and trains:
+            load_sentence_model(settings.sentence_model)
         if settings.table:
             check_table(spark, settings.table)
 
@@ -202,28 +208,61 @@ class Pipeline:
             return self._pretrained.rows(self.flow.partitions_of(self._corpus.vocabulary))
         return None if self._start is None else Dataset.of(self._start)
 
-    def vectors(self, amend: Callable[[Dataset], Dataset] | None = None) -> None:
-        """To `amend` the embeddings, give `train` a salt, which this stage's key inherits."""
+    def encode(self, earlier: Run | None = None) -> None:
+        """Learn the text encoder that the joined vector needs, or keep an `earlier` run's."""
+        flow, graph, into = self.flow, self.graph, {"encoder": self.run / "encoder"}
+
+        def work() -> dict[str, Any]:
+            self.stages.begin("encoder")
+            if earlier:
+                earlier.copy_stage("encoder", self.run)
+                return {}
+            given = {"starts": graph.starts, "entities": graph.entities, "seed": self.settings.seed}
+            made = flow.stage(train_encoder, graph.tables(*_WORDED), into=into, **given)
+            return {"text_pairs": made["pairs"], "features": made["encoder"].rows}
+
+        if self.settings.vector == "joined":
+            source = earlier.ledger()["encoder"]["key"] if earlier else graph.digest
+            self.stages("encoder", self.key([], source, self.settings.seed), work)
+
+    def vectors(
+        self,
+        amend: Callable[[Dataset], Dataset] | None = None,
+        earlier: Run | None = None,
+        keeps_space: bool = False,
+    ) -> None:
+        """For any of these, give `train` a salt, which this stage's key inherits.
+
+        Joined vectors lie in the space of an `earlier` run, whose very map `keeps_space` keeps.
+        """
+        flow, graph, is_joined = self.flow, self.graph, self.settings.vector == "joined"
 
         def work() -> dict[str, Any]:
             self.stages.begin("vectors")
-            inputs = self.graph.tables("nodes", "annotations", "links") | {"tokens": self.tokens}
-            into, given = {"embeddings": self.run / "embeddings"}, {"starts": self.graph.starts}
-            made = self.flow.stage(
-                make_vectors, inputs, into={} if amend else into, settings=self.settings, **given
-            )
+            inputs = graph.tables(*_WORDED) | {"tokens": self.tokens}
+            given: dict[str, Any] = {"starts": graph.starts, "settings": self.settings}
+            into = {name: self.run / name for name in ("names", "space") if is_joined}
+            if is_joined:
+                inputs["encoder"] = self.run.dataset("encoder")
+                space = Space.from_table((earlier / "space").read_table()) if earlier else None
+                given |= {"entities": graph.entities, "earlier": space, "keeps_space": keeps_space}
+            last = {"embeddings": self.run / "embeddings"}
+            made = flow.stage(make_vectors, inputs, into=into if amend else into | last, **given)
             if amend:
-                made = self.flow.save({"embeddings": amend(made["embeddings"])}, into)
+                made = flow.save({"embeddings": amend(made["embeddings"])}, last)
             self.embeddings = made["embeddings"]
             return {"entities": self.embeddings.rows}
 
-        key = self.key([VectorSettings], self.stages.records["train"]["key"], self.graph.starts)
-        if self.stages("vectors", key, work)["reused"]:
+        sources = [self.stages.records.get(name, {}).get("key") for name in ("train", "encoder")]
+        if self.stages("vectors", self.key([VectorSettings], sources, graph.starts), work)[
+            "reused"
+        ]:
             self.embeddings = self.run.dataset("embeddings")
 
     def embed(self, ontology: Ontology) -> None:
         self.project(ontology)
         self.corpus()
+        self.encode()
         self.train()
         self.vectors()
 

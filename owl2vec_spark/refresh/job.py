@@ -42,6 +42,7 @@ def refresh_with(spark: Session, source: Any, output: Place, settings: Settings)
     with store.opened(settings.lock_wait):
         if not settings.dry_run:
             store.mend()
+        recipe.settings = settings = _with_vector_of(store, settings)
         outcome = _already_there(store, settings, recipe.has_files_of)
         if not outcome or (outcome.status == "unchanged" and not recipe.is_checked(store)):
             outcome = _build(spark, source, store, settings, recipe)
@@ -50,6 +51,20 @@ def refresh_with(spark: Session, source: Any, output: Place, settings: Settings)
         if settings.table and not settings.dry_run:
             store.publish_table(settings.table)
     return outcome
+
+
+def _with_vector_of(store: Store, settings: Settings) -> Settings:
+    """A store keeps its kind of vector, unless the caller names one or allows a new space."""
+    latest = store.latest()
+    if latest is None or "vector" in settings.named or settings.new_space:
+        return settings
+    vector = store.run(latest).manifest()["settings"]["vector"]
+    if vector == "blend":
+        log.warning(
+            "This store keeps its blend. --new-space brings the joined vector, whose cosine is "
+            "better and which `search` needs."
+        )
+    return settings.replace(vector=vector)
 
 
 def _already_there(
@@ -199,20 +214,21 @@ class _Job:
 
     def _train(self) -> None:
         pipeline, base, changes, record = self._pipeline, self._base, self._changes, self._record
-        salt, amend = pipeline.run.place.name, None
+        salt = pipeline.run.place.name
         record |= {"training": "first", "changed_since_full": 0.0}
         if base is None or changes is None:
+            pipeline.encode()
             pipeline.train(salt=salt)
-        else:
-            built_up = base.manifest["refresh"]["changed_since_full"] + changes.share
-            is_due = built_up > FULL_RETRAIN_AFTER or self._settings.full_retrain
-            if is_due or trains_differently(base.settings, self._settings):
-                mode = "full"
-            else:
-                mode = "none" if pipeline.stages.records["corpus"]["reused"] else "incremental"
-                record["changed_since_full"] = round(built_up, 6)
-                if self._settings.vector == "blend":
-                    amend = partial(steadied, self._flow, changes.steady)
-            record["training"], earlier = mode, base.dataset("tokens")
-            pipeline.train(salt=salt, earlier=earlier, changed=changes.retrained, mode=mode)
-        pipeline.vectors(amend)
+            return pipeline.vectors()
+        built_up = base.manifest["refresh"]["changed_since_full"] + changes.share
+        is_due = built_up > FULL_RETRAIN_AFTER or self._settings.full_retrain
+        mode, amend = "full", None
+        if not is_due and not trains_differently(base.settings, self._settings):
+            mode = "none" if pipeline.stages.records["corpus"]["reused"] else "incremental"
+            record["changed_since_full"] = round(built_up, 6)
+            if self._settings.mixes_relatives:
+                amend = partial(steadied, self._flow, changes.steady)
+        record["training"], earlier = mode, base.dataset("tokens")
+        pipeline.encode(None if mode == "full" else base.run)
+        pipeline.train(salt=salt, earlier=earlier, changed=changes.retrained, mode=mode)
+        pipeline.vectors(amend, base.run, keeps_space=mode != "full")

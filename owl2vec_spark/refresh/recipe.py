@@ -38,7 +38,7 @@ class Recipe:
     """The input and settings of this refresh. `record` goes into the new version's manifest."""
 
     def __init__(self, spark: Session, source: Any, settings: Settings) -> None:
-        self._spark, self._settings = spark, settings
+        self._spark, self.settings = spark, settings
         given = source if isinstance(source, list | tuple) else [source]
         only_files = all(isinstance(it, str | os.PathLike | Location) for it in given)
         self._files = hash_sources(spark, source) if only_files else None
@@ -91,8 +91,8 @@ class Recipe:
         files = self.record["setting_files"]
         before = settings_of(manifest)
         # A pretrained model sets the size.
-        now = self._settings.replace(vector_size=before.vector_size) if before.pretrained else None
-        differing = _differences(before, now or self._settings, [*EMBEDDING_GROUPS, RunSettings])
+        now = self.settings.replace(vector_size=before.vector_size) if before.pretrained else None
+        differing = _differences(before, now or self.settings, [*EMBEDDING_GROUPS, RunSettings])
         return not differing and manifest["refresh"].get("setting_files", files) == files
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data import hierarchy
-from owl2vec_spark.data.arrays import Ints, contiguous, to_matrix
+from owl2vec_spark.data.arrays import Ints, contiguous, to_matrix, unit_rows
 from owl2vec_spark.data.namespaces import contract
 from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.model import OWL2VecModel
+from owl2vec_spark.model.neighbours import among
 from owl2vec_spark.report.branches import find_branches, upward_edges
 from owl2vec_spark.report.layout import lay_out
-from owl2vec_spark.report.neighbours import nearest
 from owl2vec_spark.report.suggested import Suggestions
 
 MOST_TERMS = 50_000
@@ -47,7 +47,7 @@ class Atlas:
     def _places(self) -> dict[str, Any]:
         vectors = to_matrix(self._model.table["vector"].take(self._rows))
         vectors[~np.isfinite(vectors).all(axis=1)] = 0
-        neighbours = nearest(vectors, _NEIGHBOURS_FOR_LAYOUT)
+        neighbours = among(unit_rows(vectors), _NEIGHBOURS_FOR_LAYOUT)
         x, y = lay_out(vectors, neighbours).round(5).T.tolist()
         rows, cosines = (array[:, :_NEIGHBOURS_LISTED] for array in neighbours)
         return {

@@ -4,8 +4,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.data.arrays import Floats
+from owl2vec_spark.model.neighbours import Neighbours
 from owl2vec_spark.progress import log
-from owl2vec_spark.report.neighbours import Neighbours
 from owl2vec_spark.text.weighting import centred
 
 # With fewer points there are no clusters to find, and principal components show all there is.
@@ -41,7 +41,7 @@ def _tsne(start: np.ndarray, neighbours: Neighbours) -> np.ndarray:
         log.warning("openTSNE is not installed, so the map shows principal components.")
         return start
     is_large = len(start) >= _MANY
-    distances = np.sqrt(2 - 2 * neighbours.cosines.astype(float))
+    distances = np.sqrt(2 - 2 * neighbours.scores.astype(float).clip(-1, 1))
     affinities = PerplexityBasedNN(
         knn_index=PrecomputedNeighbors(neighbours.rows, distances),
         perplexity=neighbours.rows.shape[1] / 3,

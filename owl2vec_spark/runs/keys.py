@@ -22,7 +22,8 @@ STAGE_CODE = {
     "walk": ("corpus",),
     "corpus": ("corpus",),
     "train": ("training",),
-    "vectors": ("model",),
+    "encoder": ("encoder",),
+    "vectors": ("model", "encoder"),
     "evaluate": ("evaluation", "prediction", "estimator", "ontology", "graph"),
     "changes": ("refresh",),
 }

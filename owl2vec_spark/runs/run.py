@@ -30,8 +30,9 @@ OUTPUTS = {
     "project": ("triples", "graph", "edges"),
     "walk": ("walks",),
     "corpus": ("corpus", "vocabulary"),
+    "encoder": ("encoder",),
     "train": ("tokens", "rounds"),
-    "vectors": ("embeddings",),
+    "vectors": ("embeddings", "names", "space"),
     "evaluate": ("metrics.json", "ranks", "split"),
     "changes": ("changes",),
 }
@@ -41,6 +42,7 @@ _SCHEMAS = {
         n: getattr(schemas, n.upper())
         for n in ("triples", "corpus", "vocabulary", "tokens", "embeddings")
     },
+    **{n: getattr(schemas, n.upper()) for n in ("encoder", "names", "space")},
     "graph/edges": schemas.NODE_EDGES,
     "edges": schemas.EDGES,
 }

@@ -20,8 +20,9 @@ from owl2vec_spark.storage.outputs import check_not_owned, is_within, removing_n
 _LOCK = "owl2vec-lock-"
 # The stages that are made from each one's output.
 _LATER = {
-    "project": ("walk", "corpus", "train", "vectors", "evaluate", "changes"),
+    "project": ("walk", "corpus", "encoder", "train", "vectors", "evaluate", "changes"),
     "corpus": ("train", "vectors", "evaluate", "changes"),
+    "encoder": ("vectors", "evaluate", "changes"),
     "train": ("vectors", "evaluate", "changes"),
     "vectors": ("evaluate", "changes"),
 }

@@ -36,6 +36,11 @@ class GraphParts:
     digest: str
     named_edges: Dataset | None = None  # schemas.EDGES, in the order of `edges`; None if stored
 
+    @property
+    def entities(self) -> int:
+        """About how many classes and individuals there are."""
+        return self.counts.get("classes", 0) + self.counts.get("individuals", 0)
+
     def tables(self, *names: str) -> dict[str, Dataset]:
         return {name: getattr(self, name) for name in names or GRAPH_TABLES}
 

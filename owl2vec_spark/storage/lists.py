@@ -20,6 +20,7 @@ _TITLE = re.compile(
     r"|^sep=",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(r'"\s*[^"\s`]([^"]|"")*"')
 _UPPER_END = re.compile(r"tail|parent|super|object|type|target", re.IGNORECASE)
 
 
@@ -128,6 +129,19 @@ def read_records(place: Location, required: tuple[str, ...]) -> list[dict[str, s
                 padded = (cells + [""] * len(names) for cells in rows[at + 1 :])
                 return [dict(zip(names, cells, strict=False)) for cells in padded]
     raise InputError(f"{place} needs a header row with the columns {', '.join(required)}.")
+
+
+def read_texts(place: Location) -> list[str]:
+    """A text for each line that is not blank, or the column that a header calls `text`."""
+    lines = [line.strip() for line in io.StringIO(_text(place), newline=None)]
+    lines = [line for line in lines if line.strip(",;")]
+    if lines and "text" in re.split(r'["\s]*(?:[\t,;]|^|$)["\s]*', lines[0].lower()):
+        lines = [row["text"] for row in read_records(place, ("text",)) if row["text"]]
+    else:  # A spreadsheet puts quotation marks around a text with a comma.
+        lines = [_cells(it, "\0")[0][0] if _QUOTED.fullmatch(it) else it for it in lines]
+    if not lines:
+        raise InputError(f"{place} holds no text.")
+    return lines
 
 
 def _text(place: Location | Copy) -> str:

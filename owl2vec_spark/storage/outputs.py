@@ -20,7 +20,7 @@ OWN_NAMES = {
     "owl2vec-stages.json": {
         *("manifest.json", "triples", "graph", "edges", "walks", "corpus", "vocabulary"),
         *("tokens", "rounds", "embeddings", "metrics.json", "ranks", "split"),
-        *("changes", "owl2vec-scratch"),
+        *("encoder", "names", "space", "changes", "owl2vec-scratch"),
     },
     "owl2vec-store.json": {
         *("versions", "drafts", "accepted", "pins", "withdrawn", "locks", "held-back"),

@@ -139,7 +139,12 @@ def _suggestions(
     problem = Problem(settings, model.graph, vectors, *examples)
     booster = _booster(flow, model, problem, is_new)
     if is_new:
-        vectors = node_vectors(graph, entity_vectors(graph, model.read("tokens"), settings))
+        joining = {}
+        if settings.vector == "joined":
+            joining = {"encoder": model.dataset("encoder"), "earlier": model.space, "entities": 1}
+            joining["keeps_space"] = True
+        made = entity_vectors(graph, model.read("tokens"), settings, **joining)
+        vectors = node_vectors(graph, made)
         problem = dataclasses.replace(problem, graph=graph, vectors=vectors)
     ranker = Ranker(Index.of(problem, heads if is_new else heads[:0]), booster)
     if ranker.booster.trees is None:

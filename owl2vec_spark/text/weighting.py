@@ -37,6 +37,11 @@ def tf_idf(lists: Ragged) -> sparse.csr_matrix:
     return normalised(matrix @ sparse.diags(idf(matrix)))
 
 
+def products(left: sparse.csr_matrix, right: sparse.csr_matrix) -> Floats:
+    """The dot product of each row with its counterpart."""
+    return np.asarray(left.multiply(right).sum(axis=1)).ravel()
+
+
 def centred(vectors: Floats, mean: Floats | None = None) -> Floats:
     """Unit vectors about their mean. Skip-gram's share a large direction that tells nothing."""
     if not (present := vectors.any(axis=1)).any():

@@ -15,7 +15,7 @@ import psutil
 
 TRAPS = {
     "projection": ("owl2vec_spark.graph.numbering", "number_nodes"),
-    "vectors": ("owl2vec_spark.model.blend", "_add_children"),
+    "vectors": ("owl2vec_spark.model.families", "add_children"),
     "walks": ("owl2vec_spark.corpus.documents", "write_block"),
     "training": ("owl2vec_spark.training.rounds", "learn"),
     "ranking": ("owl2vec_spark.evaluation.ranking", "rank_block"),

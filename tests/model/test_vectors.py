@@ -19,7 +19,9 @@ def vectors(text, column="vector", **options):
     """Under a model in which each word has an axis of its own."""
     axes = from_matrix(np.eye(len(WORDS), dtype=np.float32))
     tokens = pa.table({"token": WORDS, "vector": axes, "context": axes})
-    table = entity_vectors(graph(text), tokens, Settings.of(vector_size=len(WORDS), **options))
+    table = entity_vectors(
+        graph(text), tokens, Settings.of(vector_size=len(WORDS), **{"vector": "blend"} | options)
+    )
     return dict(zip(map(short, table["iri"].to_pylist()), to_matrix(table[column]), strict=True))
 
 

@@ -5,18 +5,8 @@ import pytest
 from scipy.spatial import KDTree
 
 from owl2vec_spark.data.arrays import unit_rows
+from owl2vec_spark.model.neighbours import among
 from owl2vec_spark.report.layout import lay_out
-from owl2vec_spark.report.neighbours import nearest
-
-
-@pytest.mark.parametrize("size", [2, 5, 600])
-def test_neighbours_are_exact(size):
-    vectors = np.random.default_rng(0).normal(size=(size, 6)).astype("f4")
-    cosines = unit_rows(vectors) @ unit_rows(vectors).T
-    np.fill_diagonal(cosines, -2)
-    found, expected = nearest(vectors, 10), -np.sort(-cosines)[:, : min(10, size - 1)]
-    np.testing.assert_allclose(found.cosines, expected, atol=1e-5)
-    np.testing.assert_allclose(np.take_along_axis(cosines, found.rows, 1), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("size", [400, 4000])
@@ -25,7 +15,7 @@ def test_clusters_that_no_plane_parts_stay_apart(size):
     vectors = (np.eye(20)[clusters] + np.random.default_rng(0).normal(0, 0.1, (size, 20))).astype(
         "f4"
     )
-    points = lay_out(vectors, nearest(vectors, 30))
+    points = lay_out(vectors, among(unit_rows(vectors), 30))
     closest = KDTree(points).query(points, 2)[1][:, 1]
     assert (clusters[closest] == clusters).mean() > 0.97
 
@@ -34,7 +24,7 @@ def test_clusters_that_no_plane_parts_stay_apart(size):
 @pytest.mark.parametrize(("value", "width"), [(0, 4), (1, 1)])
 def test_equal_vectors_get_places(size, value, width):
     vectors = np.full((size, width), value, "f4")
-    points = lay_out(vectors, nearest(vectors, 30))
+    points = lay_out(vectors, among(unit_rows(vectors), 30))
     assert points.shape == (size, 2)
     assert np.abs(points).max() <= 1
 
@@ -43,5 +33,5 @@ def test_without_opentsne_the_map_shows_principal_components(monkeypatch, caplog
     monkeypatch.setitem(sys.modules, "openTSNE", None)
     sides = np.arange(40) % 2
     vectors = np.eye(4, dtype="f4")[sides]
-    points = lay_out(vectors, nearest(vectors, 30))
+    points = lay_out(vectors, among(unit_rows(vectors), 30))
     assert len(set(zip(sides, points[:, 0] > 0, strict=True))) == 2 and "openTSNE" in caplog.text
