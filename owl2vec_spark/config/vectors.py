@@ -11,9 +11,9 @@ class VectorSettings:
 
     vector: str = option(
         "joined",
-        "what the `vector` column, look-ups and scorers use: a contrastive text encoder joined with "
-        "skip-gram and the hierarchy; a blend of the last two; or the paper's IRI vector, word "
-        "vector, or both",
+        "what the `vector` column, look-ups and scorers use: a contrastive text encoder joined "
+        "with skip-gram and the hierarchy; a blend of the last two; or the paper's IRI vector, "
+        "word vector, or both",
         choices=("joined", "blend", "iri", "word", "both"),
     )
     sentence_model: str | None = option(

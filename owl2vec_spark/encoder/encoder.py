@@ -80,7 +80,7 @@ class Encoder:
             vectors[some] = self._sums(Features.of(texts[some]))
         if self.sentence_model is None:
             return vectors
-        more = sentence_vectors(self.sentence_model, texts) * vectors.any(axis=1)[:, None]
+        more = sentence_vectors(self.sentence_model, texts) * vectors.any(axis=1, keepdims=True)
         return unit_rows(np.hstack([vectors, _SENTENCES * more]))
 
     def spellings(self, texts: pa.Array) -> sparse.csr_matrix:

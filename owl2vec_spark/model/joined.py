@@ -24,7 +24,7 @@ from owl2vec_spark.storage.location import Location
 # The weight of skip-gram, beside 1 for the encoder.
 _SKIP_GRAM = 0.5
 # In a meaning, the mean of n children weighs 0.5 × √n, beside 1 for the term itself.
-_CHILDREN = {"weight": 0.5, "growth": 0.5}
+_CHILDREN: dict[str, Any] = {"weight": 0.5, "growth": 0.5}
 # A context adds this much of the parents' meanings.
 _PARENTS = 0.35
 _SAMPLE = 10_000
@@ -35,8 +35,8 @@ def join(
     into: Mapping[str, Location],
     starts: list[int],
     means: Floats,
-    *,
     sentence_model: str | None,
+    *,
     encoder: Dataset,
     entities: int,
     earlier: Space | None,

@@ -1,7 +1,7 @@
 """Nearest neighbours by dot product: exact while that is quick, and by an index beyond."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _indexed(queries: Floats, points: Floats, count: int) -> Neighbours:
 
     index = Index(ndim=points.shape[1], metric="ip", dtype="f32", expansion_add=64)
     index.add(np.arange(len(points)), points, threads=cores())
-    found = index.search(queries, count, threads=cores())
+    found: Any = index.search(queries, count, threads=cores())
     # Where the index finds too few, the first stands in for the rest.
     is_found = np.arange(count) < found.counts[:, None]
     rows = np.where(is_found, found.keys, found.keys[:, :1]).astype(np.int64)

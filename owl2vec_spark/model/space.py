@@ -9,9 +9,10 @@ from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import Floats, from_matrix, to_matrix, unit_rows
 from owl2vec_spark.text.subwords import Keys, random_rows
 
-# The shares of the dimensions that a term's identity and its context take. Meaning has the rest.
-_IDENTITY_SHARE, _CONTEXT_SHARE = 0.16, 0.4
-# Their lengths, beside 1 for meaning and identity together.
+# Meaning takes the first dimensions, and shares the others with context. Identity takes a share of
+# all from it, unless that is so few that two identities would often be alike.
+_FIRST_FOR_MEANING, _IDENTITY_SHARE, _LEAST_FOR_IDENTITY = 20, 0.16, 8
+# The lengths of identity and context, beside 1 for meaning and identity together.
 _IDENTITY, _CONTEXT = 0.42, 0.2
 _RIDGE = 1e-4
 
@@ -25,7 +26,9 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, size: int) -> "Layout":
-        identity, context = int(size * _IDENTITY_SHARE), int(size * _CONTEXT_SHARE)
+        identity = int(size * _IDENTITY_SHARE)
+        identity *= identity >= _LEAST_FOR_IDENTITY
+        context = min(max(0, size - _FIRST_FOR_MEANING), size - identity) // 2
         return cls(size - identity - context, identity, context)
 
     def vectors(self, meanings: Floats, contexts: Floats, keys: Keys, children: Floats) -> Floats:
@@ -116,4 +119,4 @@ class Space(NamedTuple):
 
 def _mapped(rows: Floats, matrix: Floats) -> Floats:
     """A row of zeros, which has no word, stays one."""
-    return (rows @ matrix[:-1] + matrix[-1]) * rows.any(axis=1)[:, None]
+    return (rows @ matrix[:-1] + matrix[-1]) * rows.any(axis=1, keepdims=True)

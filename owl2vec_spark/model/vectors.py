@@ -80,11 +80,11 @@ def make_vectors(
         )
     if not settings.mixes_relatives:
         return {"embeddings": summed["embeddings"]}
-    given = flow, into, starts, means_of(summed.pop("sums"))
+    means = means_of(summed.pop("sums"))
     if settings.vector == "blend":
-        return {"embeddings": blend(*given, links, **summed)}
-    graph = {"links": links, "nodes": nodes, "annotations": annotations}
-    return join(*given, sentence_model=settings.sentence_model, **joining, **summed, **graph)
+        return {"embeddings": blend(flow, into, starts, means, links, **summed)}
+    joining |= {"links": links, "nodes": nodes, "annotations": annotations}
+    return join(flow, into, starts, means, settings.sentence_model, **joining, **summed)
 
 
 def _ask(

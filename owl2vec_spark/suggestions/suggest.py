@@ -14,7 +14,6 @@ from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import local_name
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.ranker.boosting import Booster
@@ -139,12 +138,7 @@ def _suggestions(
     problem = Problem(settings, model.graph, vectors, *examples)
     booster = _booster(flow, model, problem, is_new)
     if is_new:
-        joining = {}
-        if settings.vector == "joined":
-            joining = {"encoder": model.dataset("encoder"), "earlier": model.space, "entities": 1}
-            joining["keeps_space"] = True
-        made = entity_vectors(graph, model.read("tokens"), settings, **joining)
-        vectors = node_vectors(graph, made)
+        vectors = node_vectors(graph, model.vectors_of(graph))
         problem = dataclasses.replace(problem, graph=graph, vectors=vectors)
     ranker = Ranker(Index.of(problem, heads if is_new else heads[:0]), booster)
     if ranker.booster.trees is None:

@@ -8,7 +8,7 @@ from owl2vec_spark.data.arrays import Floats, Ragged, unit_rows
 
 def presence(lists: Ragged, width: int | None = None) -> sparse.csr_matrix:
     """1 where a list holds a value."""
-    shape = (lists.size, width or int(lists.values.max(initial=0)) + 1)
+    shape = (lists.size, int(lists.values.max(initial=0)) + 1 if width is None else width)
     matrix = sparse.csr_matrix(
         (np.ones(len(lists.values), "f4"), lists.values, lists.bounds), shape, copy=True
     )

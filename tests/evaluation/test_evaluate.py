@@ -37,7 +37,9 @@ def tree(tmp_path_factory):
 )
 def test_a_scorer_reaches_its_floor_and_its_files_agree(tree, options, least):
     run = tree.parent / "run"
-    metrics = o2v.evaluate(LazySession(), tree, run, **QUICK | {"epochs": 30} | options)
+    metrics = o2v.evaluate(
+        LazySession(), tree, run, **QUICK | {"epochs": 30, "vector": "blend"} | options
+    )
     assert metrics["mrr"] > least
     assert metrics["baselines"]["cosine"]["mrr"] > 0.12
     assert metrics["baselines"]["lexical"]["mrr"] == pytest.approx(0.912, abs=0.001)

@@ -87,7 +87,7 @@ def test_the_command_reads_texts_as_people_save_them(model, tmp_path, content):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [(row["text"], row["label"]) for row in rows] == [
         ("carrot soup", "carrot soup"),
-        ("'=cheese, goat", "goat cheese"),
+        ("'=cheese, goat", "fresh goat cheese"),
     ]
     with pytest.raises(SystemExit, match="2"):
         main([*command, str(texts)])

@@ -28,13 +28,13 @@ def test_a_stage_is_reused_only_when_its_inputs_and_settings_match(tmp_path):
     def embed(**options):
         return computed(o2v.embed(LazySession(), source, run, **QUICK | options))
 
-    assert embed() == ["project", "corpus", "train", "vectors"]
+    assert embed() == ["project", "corpus", "encoder", "train", "vectors"]
     assert embed(partitions=1) == []
     assert embed(vector="iri") == ["vectors"]
-    assert embed(window=2) == ["train", "vectors"]
-    assert embed(window=2, seed=1) == ["corpus", "train", "vectors"]
+    assert embed(window=2) == ["encoder", "train", "vectors"]
+    assert embed(window=2, seed=1) == ["corpus", "encoder", "train", "vectors"]
     obo(source, terms(31))
-    assert embed(window=2, seed=1) == ["project", "corpus", "train", "vectors"]
+    assert embed(window=2, seed=1) == ["project", "corpus", "encoder", "train", "vectors"]
     next((run / "tokens").iterdir()).write_bytes(b"cut short")
     assert embed(window=2, seed=1) == ["train", "vectors"]
 

@@ -13,7 +13,6 @@ from owl2vec_spark import HeldBackError, InputError, OWL2VecModel, Store, read_c
 from owl2vec_spark.cli import main
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import to_matrix
-from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.refresh import job
 from owl2vec_spark.spark.session import LazySession
 from tests.conftest import ROOT
@@ -99,7 +98,7 @@ def test_the_change_table_and_look_ups(refresh, store):
     )
 
 
-def test_a_blend_stays_as_published_until_it_has_a_reason_to_move(refresh, store):
+def test_a_vector_stays_as_published_until_it_has_a_reason_to_move(refresh, store):
     tree = grown()
     tree[201][1] = 5
     refresh(tree)
@@ -107,7 +106,8 @@ def test_a_blend_stays_as_published_until_it_has_a_reason_to_move(refresh, store
     moved = {n for n in terms(SIZE) if not np.array_equal(old[iri(n)], new[iri(n)])}
     assert {201, tree[SIZE + 1][1]} <= moved and len(moved) < SIZE / 10
     assert new.table.schema == schemas.EMBEDDINGS
-    afresh = to_matrix(entity_vectors(new.graph, new.read("tokens"), new.settings)["vector"])
+    assert (new.read("encoder"), new.read("space")) == (old.read("encoder"), old.read("space"))
+    afresh = to_matrix(new.vectors_of(new.graph)["vector"])
     assert 0.98 <= (afresh * new.vectors).sum(axis=1).min() < 0.9999
 
     assert refresh(tree, "3").training == "none"
@@ -211,6 +211,19 @@ def test_a_store_of_format_1_opens_whole_and_refreshes(spark, tmp_path):
         spark, obo(tmp_path / "t.obo", terms(14), "3"), store, **model.manifest["settings"]
     )
     assert (result.training, result.changes["added"]) == ("incremental", 1)
+
+
+def test_a_released_store_keeps_its_blend_until_a_new_space_is_allowed(tmp_path, caplog):
+    store = shutil.copytree(ROOT / "tests/refresh/format-1", tmp_path / "store")
+    source, old = obo(tmp_path / "t.obo", terms(14), "3"), OWL2VecModel.load(store)
+    kept = refresh_store(LazySession(), source, store, **QUICK)
+    assert kept.vector_space == old.manifest["vector_space"] and "--new-space" in caplog.text
+    assert OWL2VecModel.load(store).settings.vector == "blend"
+    with pytest.raises(InputError, match="blend → joined"):
+        refresh_store(LazySession(), source, store, vector="joined", **QUICK)
+    new = refresh_store(LazySession(), source, store, new_space=True, **QUICK)
+    assert new.vector_space != kept.vector_space
+    assert OWL2VecModel.load(store).search("thing")["label"][0].as_py() == "thing"
 
 
 def test_what_stops_being_an_entity_trips_no_gate_and_forces_no_full_training(tmp_path):

@@ -98,7 +98,7 @@ def test_a_stage_reads_no_setting_that_its_key_leaves_out(tmp_path, monkeypatch)
     monkeypatch.setattr(Settings, "__getattribute__", traced_attribute, raising=False)
     options = QUICK | {"seed": 12345, "scorer": "cosine", "walker": "wl"}
     evaluate(LazySession(), obo(tmp_path / "t.obo", terms(60)), tmp_path / "run", **options)
-    assert checked == ["project", "corpus", "train", "vectors", "evaluate"]
+    assert checked == ["project", "corpus", "encoder", "train", "vectors", "evaluate"]
 
 
 def imported_by(package):
