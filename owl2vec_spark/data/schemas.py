@@ -142,6 +142,25 @@ FOUND = pa.schema(
     ]
 )
 
+# SSSOM's columns, with full IRIs. `comment` holds the evidence in words.
+MATCHES = pa.schema(
+    [
+        *((name, pa.string()) for name in ("subject_id", "subject_label", "predicate_id")),
+        *((name, pa.string()) for name in ("object_id", "object_label", "mapping_justification")),
+        ("confidence", pa.float64()),
+        *((name, pa.string()) for name in ("subject_type", "object_type", "comment")),
+    ]
+)
+
+DUPLICATES = pa.schema(
+    [
+        ("term", pa.string()),
+        ("duplicate", pa.string()),
+        ("score", pa.float64()),
+        *((name, pa.string()) for name in ("term_label", "duplicate_label", "evidence")),
+    ]
+)
+
 # `term` is an IRI, or the label of a new term. `relation` is subClassOf or type.
 # `score` is the chance that the row is right. Curators fill in `accept`.
 SUGGESTIONS = pa.schema(

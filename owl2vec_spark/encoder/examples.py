@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data.arrays import Ints, Ragged, hash_rows, with_columns
+from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import is_live
+from owl2vec_spark.encoder.encoder import Encoder
 from owl2vec_spark.encoder.training import learn
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Routed
@@ -93,3 +95,11 @@ def _learn(part: Part, pairs: pa.Table, seed: int) -> dict[str, Any]:
     # In the order of their hashes, they do not depend on the partitions that they came from.
     order = np.lexsort((pairs["weight"], hash_rows(pairs.select(["text", "label"]))))
     return {"encoder": learn(pairs.take(order), seed).table(), "pairs": len(pairs)}
+
+
+def encoder_of(graph: OntologyGraph, seed: int) -> Encoder:
+    """`train_encoder` for a graph that this process holds."""
+    tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
+    sizes = [0, len(graph.nodes)], int(is_live(graph.nodes).sum())
+    made = train_encoder(Flow(), {}, *sizes, seed, **tables)
+    return Encoder.from_table(Flow().collect(made["encoder"]))

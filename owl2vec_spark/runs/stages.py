@@ -15,7 +15,7 @@ from owl2vec_spark.runs.lock import Lock
 from owl2vec_spark.runs.memory import PeakMemory
 from owl2vec_spark.runs.run import LEDGER, MANIFEST, OUTPUTS, SCRATCH, Run
 from owl2vec_spark.runs.store import is_draft
-from owl2vec_spark.storage.outputs import check_not_owned, is_within, removing_new_folders
+from owl2vec_spark.storage.outputs import check_not_owned, is_within, removing_new_folders, writing_to
 
 _LOCK = "owl2vec-lock-"
 # The stages that are made from each one's output.
@@ -46,7 +46,8 @@ class Stages:
     ) -> None:
         self.run, self._others, self._trains = run, others, trains
         self.records: dict[str, dict[str, Any]] = {}
-        self._check_place(inputs if isinstance(inputs, list | tuple) else [inputs])
+        with writing_to(run.place):
+            self._check_place(inputs if isinstance(inputs, list | tuple) else [inputs])
         self._lock, self._held = Lock(run.place, _LOCK, wait), ExitStack()
 
     def _check_place(self, inputs: Sequence[Any]) -> None:

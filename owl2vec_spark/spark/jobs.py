@@ -146,7 +146,7 @@ class Jobs:
             return inbox, dict(pieces)
         numbers = ", ".join(f"{part}, array({task})" for part, task in task_of.items())
         destinations = f"explode(map(-1, sequence(0, {tasks - 1}), {numbers})[part]) task"
-        rows = reduce(DataFrame.union, frames).where(sql.col("part").isin(-1, *parts))
+        rows = _union(frames).where(sql.col("part").isin(-1, *parts))
         return in_tasks(inbox.union(rows.selectExpr("*", destinations)), tasks), dict(pieces)
 
     def _sources(
@@ -280,7 +280,7 @@ class Jobs:
                 for cell in batch["rows"]:
                     yield from packing.unpack([cell.as_py()], schema).to_batches(10_000)
 
-        rows = reduce(DataFrame.union, frames).withColumn("task", sql.col("part"))
+        rows = _union(frames).withColumn("task", sql.col("part"))
         rows = in_tasks(rows, dataset.partitions)
         rows = rows.sortWithinPartitions("name", "order") if ordered else rows
         return rows.mapInArrow(unpack, spark_schema(schema))
@@ -300,6 +300,11 @@ def _received(sent: list[Sent], source: Any, name: str, folder: Location | None)
     scratch = (folder / "files" / name, folder / "rows" / f"name={name}") if folder else ()
     sizes = max(it.partitions for it in sent), sources, sum(it.rows for it in sent)
     return Dataset(about, *sizes, scratch)
+
+
+def _union(frames: list[DataFrame]) -> DataFrame:
+    # Before Spark 4, a DataFrame of Connect is no instance of the class that we import.
+    return reduce(lambda left, right: left.union(right), frames)
 
 
 def _needs_jvm(file: Location) -> bool:

@@ -46,7 +46,8 @@ def test_a_stream_gets_vectors_that_name_their_space(spark, model, tmp_path):
     terms(spark).write.parquet(source := str(tmp_path / "terms"))
     stage = OWL2VecTransformer(model, inputCol="term", unknown="null", mlVectors=False)
     stream = stage.transform(spark.readStream.schema("term string").parquet(source))
-    assert model.manifest["vector_space"] in str(stream.schema["features"].metadata)
+    assert stream.schema["features"].metadata["created"] == model.manifest["created"]
+    assert len(stream.schema["features"].metadata["vector_space"]) == 12
     sink = stream.writeStream.option("checkpointLocation", str(tmp_path / "offsets"))
     sink.trigger(availableNow=True).start(str(tmp_path / "out")).awaitTermination()
     found = dict(spark.read.parquet(str(tmp_path / "out")).collect())
