@@ -4,6 +4,10 @@ from .errors import UnknownTermError as UnknownTermError
 from .estimator import OWL2Vec as OWL2Vec
 from .evaluation.ablation import ablate as ablate
 from .evaluation.experiment import evaluate as evaluate
+from .matching.duplicates import duplicates as duplicates
+from .matching.match import match as match
+from .matching.sssom import agreement as agreement
+from .matching.sssom import write_sssom as write_sssom
 from .model import OWL2VecModel as OWL2VecModel
 from .model.graphframe import graph_profile as graph_profile
 from .model.model import search as search

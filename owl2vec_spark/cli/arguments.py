@@ -6,13 +6,15 @@ import difflib
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from owl2vec_spark.config import EMBEDDING_GROUPS, RunSettings
+from owl2vec_spark.config import EMBEDDING_GROUPS, RunSettings, Settings
 from owl2vec_spark.config.evaluation import EvaluationSettings, TaskSettings
 from owl2vec_spark.config.option import value_type
 from owl2vec_spark.config.presets import PRESETS
+from owl2vec_spark.config.reading import ReadingSettings
 from owl2vec_spark.config.refresh import LockSettings, RefreshSettings
 from owl2vec_spark.version import __version__
 
+_INPUT_HELP = "an ontology file, folder, glob, URI or URL; several are merged"
 _MODEL_HELP = "a run, a store (its latest version) or STORE@version"
 
 
@@ -54,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
             action="extend",
             nargs="+",
             metavar="FILE",
-            help="an ontology file, folder, glob, URI or URL; several are merged",
+            help=_INPUT_HELP,
         )
         added.add_argument("-o", "--output", metavar=output, help="the folder to write")
         added.add_argument(
@@ -142,6 +144,23 @@ def build_parser() -> argparse.ArgumentParser:
     _add_top(search)
     _add_sheet(search)
 
+    match = command("match", "find the terms of two ontologies that mean the same")
+    for side in ("source", "target"):
+        match.add_argument(
+            f"--{side}", required=True, action="extend", nargs="+", metavar="FILE", help=_INPUT_HELP
+        )
+    match.add_argument("-o", "--output", required=True, metavar="FILE", help="a .sssom.tsv name")
+    match.add_argument(
+        "--reference", metavar="FILE", help="print precision, recall and F1 against these matches"
+    )
+    _add_threshold(match, "confidence", 0.5)
+    match.add_argument("--many", action="store_true", help="let a term have several matches")
+    _add_settings(match, [ReadingSettings], ("language", "seed", "master", "partitions"))
+
+    duplicates = command("duplicates", "list terms that seem to mean the same", model=True)
+    _add_threshold(duplicates, "score", 0.85)
+    _add_sheet(duplicates)
+
     export = command("export", "write the vectors in another tool's format", model=True)
     export.add_argument("-o", "--output", required=True, metavar="FILE")
     export.add_argument(
@@ -162,16 +181,25 @@ def _add_top(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--top", type=int, default=10, metavar="N", help="how many (default: 10)")
 
 
+def _add_threshold(parser: argparse.ArgumentParser, measure: str, default: float) -> None:
+    purpose = f"the least {measure} (default: {default})"
+    parser.add_argument("--threshold", type=float, default=default, metavar="X", help=purpose)
+
+
 def _add_sheet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="a .csv, .tsv or .parquet name (default: print)"
     )
 
 
-def _add_settings(parser: argparse.ArgumentParser, groups: Sequence[Any]) -> None:
-    for group in groups:
-        section = parser.add_argument_group(group.__doc__)
-        for field in dataclasses.fields(group):
+def _add_settings(
+    parser: argparse.ArgumentParser, groups: Sequence[Any], singles: Sequence[str] = ()
+) -> None:
+    sections = {group.__doc__: dataclasses.fields(group) for group in groups}
+    sections["Other settings"] = tuple(f for f in dataclasses.fields(Settings) if f.name in singles)
+    for title, fields in sections.items():
+        section = parser.add_argument_group(title)
+        for field in fields:
             kind, choices = value_type(field), field.metadata["choices"]
             shape: dict[str, Any] = {"metavar": "|".join(choices) or _METAVARS[kind]}
             if kind is bool:

@@ -19,19 +19,18 @@ def run(arguments: Namespace) -> None:
     _COMMANDS[arguments.command](arguments)
 
 
-def _settings(arguments: Namespace, from_file: dict[str, Any]) -> Settings:
-    flags = {
+def _flags(arguments: Namespace) -> dict[str, Any]:
+    return {
         field.name: ",".join(value) if isinstance(value, list) else value
         for field in dataclasses.fields(Settings)
         if (value := getattr(arguments, field.name, None)) is not None
     }
-    return Settings.layered(arguments.preset, from_file, flags, arguments.config)
 
 
 def _job(arguments: Namespace) -> tuple[LazySession, list[str], str, Settings]:
     spark = LazySession(getattr(arguments, "master", None))
     from_file = read_config(arguments.config, spark) if arguments.config else {}
-    settings = _settings(arguments, from_file)
+    settings = Settings.layered(arguments.preset, from_file, _flags(arguments), arguments.config)
     inputs = arguments.input or from_file.get("input")
     output = arguments.output or from_file.get("output")
     if not inputs or not output:
@@ -153,6 +152,32 @@ def _search(arguments: Namespace) -> None:
     results.write(results.model.search(texts, arguments.top))
 
 
+def _match(arguments: Namespace) -> None:
+    from owl2vec_spark.matching import sssom
+    from owl2vec_spark.matching.match import match
+    from owl2vec_spark.storage.location import Location
+
+    spark = LazySession(getattr(arguments, "master", None))
+    inputs = arguments.source, arguments.target
+    output = Location.of(arguments.output, spark)
+    sssom.check_sssom(output, [*inputs[0], *inputs[1], arguments.reference])
+    reference = arguments.reference and sssom.read_reference(arguments.reference, spark)
+    found = match(*inputs, threshold=arguments.threshold, many=arguments.many, **_flags(arguments))
+    sssom.write_sssom(found, output)
+    print(output)
+    if reference:
+        print(sssom.agreement(found, reference))
+
+
+def _duplicates(arguments: Namespace) -> None:
+    from owl2vec_spark.cli.results import Results
+    from owl2vec_spark.data.schemas import DUPLICATES
+    from owl2vec_spark.matching.duplicates import duplicates
+
+    results = Results(arguments, DUPLICATES)
+    results.write(duplicates(results.model, arguments.threshold))
+
+
 def _export(arguments: Namespace) -> None:
     from owl2vec_spark.model import OWL2VecModel
 
@@ -172,5 +197,7 @@ _COMMANDS = {
     "report": _report,
     "similar": _similar,
     "search": _search,
+    "match": _match,
+    "duplicates": _duplicates,
     "export": _export,
 }

@@ -66,6 +66,12 @@ class Ragged(NamedTuple):
         """Each value's position in its list."""
         return np.arange(len(self.values)) - np.repeat(self.bounds[:-1], self.lengths)
 
+    def maxima(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From a number for each value, the largest of each list, or 0 for an empty one."""
+        maxima, is_filled = np.zeros(self.size, values.dtype), self.lengths > 0
+        maxima[is_filled] = np.maximum.reduceat(values, self.bounds[:-1][is_filled])
+        return maxima
+
     def to_arrow(self) -> pa.Array:
         return pa.ListArray.from_arrays(self.bounds.astype(np.int32), self.values.astype(np.int32))
 
@@ -122,6 +128,15 @@ def unit_rows(matrix: Floats) -> Floats:
         matrix
         / np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), np.float32(1e-30))[:, None]
     )
+
+
+def row_products(matrix: Floats, left: Ints, right: Ints) -> Floats:
+    """The dot products of some pairs of a matrix's rows, in blocks that fit the cache."""
+    products = np.empty(len(left), np.float32)
+    for start in range(0, len(left), 2048):
+        some = slice(start, start + 2048)
+        products[some] = np.einsum("ij,ij->i", matrix[left[some]], matrix[right[some]])
+    return products
 
 
 def from_matrix(matrix: Floats) -> pa.ChunkedArray:

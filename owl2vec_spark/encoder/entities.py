@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from owl2vec_spark.data.arrays import Floats, contiguous, unit_rows
+from owl2vec_spark.data.arrays import Floats, contiguous, unit_rows, with_columns
 from owl2vec_spark.encoder.encoder import Encoder
 
 # The weight of an entity's synonyms and definitions together, beside 1 for its label.
@@ -37,6 +37,7 @@ def encode_entities(
         for role in ("synonym", "definition")
     )
     texts = pa.concat_tables([labels, synonyms, definitions])
+    texts = with_columns(texts, exact=texts["exact"].fill_null(False))  # Runs of 0.1 do not say.
     vectors = encoder.encode(contiguous(texts["text"]))
 
     owners = np.asarray(texts["node"])[len(named) :] - first

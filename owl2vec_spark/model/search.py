@@ -49,7 +49,7 @@ class Names:
     @classmethod
     def of(cls, encoder: Encoder, table: pa.Table) -> "Names":
         """From schemas.NAMES."""
-        weights = np.where(table["exact"].fill_null(False), 1, _LOOSE).astype(np.float32)
+        weights = np.where(table["exact"], 1, _LOOSE).astype(np.float32)
         vectors = Quantised.from_table(table).take(slice(None))
         return cls(encoder, np.asarray(table["node"]), contiguous(table["text"]), weights, vectors)
 

@@ -9,7 +9,7 @@ from owl2vec_spark.ontology import Ontology, estimate_triples, read_ontology
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Part
-from owl2vec_spark.spark.session import LazySession, Session, cores, master_of
+from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, master_of
 
 # Up to this size one process is the quicker, and needs under 4 GB. See docs/sizing.md.
 TRIPLES_WITHOUT_SPARK = 2_000_000
@@ -20,7 +20,7 @@ def session_of(source: Any, settings: Settings) -> Session:
     for item in source if isinstance(source, list | tuple) else [source]:
         if isinstance(item, Ontology):
             return item.spark
-        frame = item if hasattr(type(item), "sparkSession") else getattr(item, "edges", None)
+        frame = item if is_frame(item) else getattr(item, "edges", None)
         if spark := getattr(frame, "sparkSession", None):
             return spark
     return LazySession(settings.master)

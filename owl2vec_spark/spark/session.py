@@ -58,6 +58,11 @@ def resolve(session: Session) -> SparkSession:
     return session.get() if isinstance(session, LazySession) else session
 
 
+def is_frame(value: object) -> bool:
+    """Whether this is a Spark DataFrame, which is told without importing pyspark."""
+    return hasattr(type(value), "sparkSession")
+
+
 def uses_spark(session: Session) -> bool:
     """False only where nobody has named a master or set Spark up, and the work is small."""
     if not isinstance(session, LazySession):

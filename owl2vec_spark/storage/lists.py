@@ -117,7 +117,7 @@ def _run_on(rows: list[list[str]], is_term: Callable[[str], bool]) -> bool:
     return is_ragged and all(_IDENTIFIER.fullmatch(cell) for row in rows for cell in row)
 
 
-def read_records(place: Location, required: tuple[str, ...]) -> list[dict[str, str]]:
+def read_records(place: Location | Copy, required: tuple[str, ...]) -> list[dict[str, str]]:
     """The rows below the header that names some columns, by lower-cased column name."""
     text = _text(place)
     # Under a header of one column, a comma is part of the text.

@@ -67,7 +67,7 @@ def word_keys(words: list[str]) -> Keys:
     return _keys(_letters(words))
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     """English's regular plurals lose their ending. Another word that loses one is still itself."""
     if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")):
         return word
@@ -83,7 +83,7 @@ def _keys(letters: Ragged) -> Keys:
 
 def _letters(words: list[str]) -> Ragged:
     """Each word's code points, between < and >."""
-    marked = [f"<{_singular(word)[:_MOST_LETTERS]}>" for word in words]
+    marked = [f"<{singular(word)[:_MOST_LETTERS]}>" for word in words]
     points = np.frombuffer("".join(marked).encode("utf-32-le"), np.uint32)
     return Ragged.of(np.fromiter(map(len, marked), int, len(marked)), points.astype(np.uint64))
 

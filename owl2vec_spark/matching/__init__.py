@@ -1,0 +1,1 @@
+"""Terms that mean the same: between two ontologies, or within one."""
