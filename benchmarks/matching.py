@@ -37,7 +37,9 @@ def _by_spelling(source: Path, target: Path) -> list[tuple[float, frozenset[str]
         graph = whole_graph(read_ontology(SPARK, path).table, Settings(), {})
         nodes, texts = graph.nodes.to_pylist(), graph.annotations.to_pylist()
         names = [(it["name"], it["label"]) for it in nodes if it["seed"]]
-        names += [(nodes[it["node"]]["name"], it["text"]) for it in texts if it["role"] == "synonym"]
+        names += [
+            (nodes[it["node"]]["name"], it["text"]) for it in texts if it["role"] == "synonym"
+        ]
         sides.append([(iri, name.replace("_", " ")) for iri, name in names])
     weights = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
     rows = weights.fit_transform(name for side in sides for _, name in side)
@@ -91,7 +93,9 @@ def _rewritten(name: str, prefix: str, share: float, is_reworded: bool) -> tuple
         lines += [f'synonym: "{it}" EXACT []' for it in names[1:]]
         lines += [] if is_reworded else re.findall(r'^def: "[^"\\]*"', stanzas[number], re.M)
         lines += [f"is_a: {prefix}:{parent}" for parent in sorted(parents(number))]
-    (path := work(f"matching/{name}-{prefix}.obo")).write_text("\n".join(["format-version: 1.2", *lines]))
+    (path := work(f"matching/{name}-{prefix}.obo")).write_text(
+        "\n".join(["format-version: 1.2", *lines])
+    )
     return path, kept
 
 

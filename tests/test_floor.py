@@ -1,4 +1,4 @@
-"""That `.ci/floor` runs its tests on the floor: installing the project moved no library."""
+"""That `make test-floor` runs its tests on the floor: installing the project moved no library."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from owl2vec_spark.text.tokenizers import split_at_spaces
 FLOOR = os.environ.get("OWL2VEC_FLOOR")
 
 
-@pytest.mark.skipif(not FLOOR, reason="runs in the venv that .ci/floor makes")
+@pytest.mark.skipif(not FLOOR, reason="runs in the venv of `make test-floor`")
 def test_installing_the_project_left_the_runtime_alone():
     pins = dict(re.findall(r"(?m)^([\w-]+)==(.*)", Path(FLOOR).read_text()))
     assert len(pins) > 5 and {name: version(name) for name in pins} == pins

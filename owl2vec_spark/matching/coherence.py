@@ -37,7 +37,9 @@ class _Merged:
         self._below[left].append(right)
         self._below[right].append(left)
         added: list[tuple[int, int]] = []
-        wanted = [(left, it) for it in self._above[right]] + [(right, it) for it in self._above[left]]
+        wanted = [(left, it) for it in self._above[right]] + [
+            (right, it) for it in self._above[left]
+        ]
         if all(self._spread(node, member, added) for node, member in wanted):
             return True
         for node, member in added:

@@ -18,13 +18,13 @@ from owl2vec_spark.text.weighting import normalised, products
 # A pair's score weighs its best names, its whole texts, and its neighbours above and below.
 _TEXT, _WHOLE, _NEIGHBOURS = 0.6, 0.4, 0.14
 # Its lead is that score less this much of its best rival's.
-_RIVAL = 0.35
+_RIVAL = 0.5
 # A pair of this score is sure enough to support its neighbours.
 _SURE = 0.8
 # The threshold on the lead is midway between the usual one and the best of those that are tried.
-_USUAL, _TRIED = 0.55, np.linspace(0.45, 0.95, 101)
+_USUAL, _TRIED = 0.41, np.linspace(0.3, 0.8, 101)
 # With fewer anchors than this, decoys tell nothing, and the threshold is a strict one.
-_ENOUGH_ANCHORS, _STRICT = 50, 0.62
+_ENOUGH_ANCHORS, _STRICT = 50, 0.5
 # Decoys score higher than the terms that truly lack a partner, whose share this corrects.
 _DECOYS = 0.55
 # The log odds of being right rise by this much for each unit of lead.
@@ -121,13 +121,10 @@ def _threshold(
     best = np.zeros(size)
     np.maximum.at(best, own[would_win], decoys[would_win])
 
-    tried = _TRIED
-    found = (leads[others] >= tried[:, None]).sum(axis=1)
-    rate = (best[ends[side, anchors]] >= tried[:, None]).mean(axis=1).clip(max=0.9)
+    found = (leads[others] >= _TRIED[:, None]).sum(axis=1)
+    rate = (best[ends[side, anchors]] >= _TRIED[:, None]).mean(axis=1).clip(max=0.9)
     # Of the free terms with no partner, this rate is wrongly matched, and the rest are not found.
     wrong = np.minimum(found, (free[side] - found) * rate / (1 - rate))
     gains = found - 2 * _DECOYS * wrong
-    DEBUG.update(locals())
     # The gain is flat and noisy near its peak, so all that come within the noise have a say.
-    return float(special.softmax(gains / np.sqrt(1 + found[gains.argmax()] / 4)) @ tried)
-DEBUG={}
+    return float(special.softmax(gains / np.sqrt(1 + found[gains.argmax()] / 4)) @ _TRIED)

@@ -33,7 +33,9 @@ def duplicates(model: OWL2VecModel, threshold: float = 0.85) -> pa.Table:
 
     scores[are_linked(graph.links)] *= _RELATED
     wording = terms.wording
-    is_reordered = (wording.letters[names[0]] != wording.letters[names[1]]) & np.asarray(pairs["is_anchor"])
+    is_reordered = (wording.letters[names[0]] != wording.letters[names[1]]) & np.asarray(
+        pairs["is_anchor"]
+    )
     scores[is_reordered & (wording.phrases.lengths[names[0]] >= _LONG)] *= _REORDERED
     members, sets = hierarchy.disjoint_sets(graph.links).T
     by_node = Ragged.grouped(members, size)
@@ -42,6 +44,7 @@ def duplicates(model: OWL2VecModel, threshold: float = 0.85) -> pa.Table:
     is_settled |= products(disjoint[left], disjoint[right]) > 0
 
     kept = np.flatnonzero((scores >= threshold) & ~is_settled)
+    kept = kept[~terms.are_opposites(pairs.take(kept))]
     kept = kept[np.argsort(-scores[kept], kind="stable")]
     first, second = (graph.nodes.take(end[kept]) for end in (left, right))
     columns = [first["name"], second["name"], scores[kept].astype(float).round(4).clip(max=1)]

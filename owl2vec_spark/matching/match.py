@@ -66,7 +66,10 @@ def _decide(
     part: Part, pairs: pa.Table, terms: Terms, threshold: float, many: bool
 ) -> dict[str, Any]:
     pairs = best_of_each(pairs)
-    ends, (scores, confidences, support) = np.stack([pairs["left"], pairs["right"]]), judge(terms, pairs)
+    ends, (scores, confidences, support) = (
+        np.stack([pairs["left"], pairs["right"]]),
+        judge(terms, pairs),
+    )
     if many:
         best = np.zeros(len(terms.sides))
         np.maximum.at(best, ends, scores[None])
@@ -74,6 +77,8 @@ def _decide(
     else:
         chosen = one_to_one(ends, scores)
     chosen = chosen[confidences[chosen] >= threshold]
+    unsure = chosen[~np.asarray(pairs["is_anchor"])[chosen]]
+    chosen = np.setdiff1d(chosen, unsure[terms.are_opposites(pairs.take(unsure))])
     chosen = chosen[np.argsort(-confidences[chosen], kind="stable")]
     is_coherent = coherent(terms.graph.links, ends[:, chosen])
     chosen, dropped = chosen[is_coherent], int((~is_coherent).sum())

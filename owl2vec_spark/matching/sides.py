@@ -52,7 +52,10 @@ def merged(settings: Settings, **tables: pa.Table) -> tuple[OntologyGraph, Ints,
     graphs, sides, kinds = [], [], []
     for number, side in enumerate(("source", "target")):
         graph = graph_from({name: tables[f"{side}_{name}"] for name in _TABLES}, {})
-        for each, own in [(graph, kinds_of(graph)), *_properties(tables[f"{side}_properties"], settings)]:
+        for each, own in [
+            (graph, kinds_of(graph)),
+            *_properties(tables[f"{side}_properties"], settings),
+        ]:
             graphs.append(each)
             sides.append(np.full(len(own), number))
             kinds.append(own)
@@ -87,6 +90,8 @@ def _properties(triples: pa.Table, settings: Settings) -> list[tuple[OntologyGra
         graph = whole_graph(pa.concat_tables(restated), Settings(language=settings.language), {})
     except InputError:  # It has none, or only obsolete ones.
         return []
-    rows = np.asarray(pc.index_in(graph.nodes["name"], contiguous(declared["subject"])).fill_null(-1))
+    rows = np.asarray(
+        pc.index_in(graph.nodes["name"], contiguous(declared["subject"])).fill_null(-1)
+    )
     kinds = np.array([*map(_PROPERTIES.get, declared["object"].to_pylist()), -1])[rows]
     return [(graph, np.where(graph.nodes["seed"], kinds, -1))]

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.data.arrays import Ints, Ragged, contiguous, row_products
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.spelling import are_opposites
 from owl2vec_spark.encoder.entities import encode_entities
 from owl2vec_spark.encoder.examples import encoder_of
 from owl2vec_spark.matching.wording import Wording
@@ -55,12 +56,17 @@ class Terms:
         named = self._names.lengths > 0
         found = [np.empty((2, 0), np.int64)]
         for kind in np.unique(self.kinds[named]):
-            ends = [np.flatnonzero(named & (self.kinds == kind) & (self.sides == it)) for it in (left, right)]
+            ends = [
+                np.flatnonzero(named & (self.kinds == kind) & (self.sides == it))
+                for it in (left, right)
+            ]
             for turn in (1, -1)[: 1 + (left != right)]:
                 asking, offered = ends[::turn]
                 asking = asking[share::shares]
                 rows = nearest(self.vectors[asking], self.vectors[offered], _NEAREST).rows
-                found.append(np.stack([asking.repeat(rows.shape[1]), offered[rows.ravel()]])[::turn])
+                found.append(
+                    np.stack([asking.repeat(rows.shape[1]), offered[rows.ravel()]])[::turn]
+                )
         near = np.sort(np.hstack(found), axis=0)
         near = np.stack(np.divmod(np.unique(near[0] << 32 | near[1]), 2**32))
         near = near[:, near[0] != near[1]]
@@ -99,13 +105,20 @@ class Terms:
         whole, is_anchor = row_products(self.vectors, *ends), self.wording.are_same(left, right) > 0
         return pa.table([*ends, left, right, text.astype("f4"), whole, is_anchor], schema=PAIRS)
 
+    def are_opposites(self, pairs: pa.Table) -> np.ndarray:
+        """Whether each pair's names are such as hyper- and hypo-. This is slow, so ask late."""
+        return np.array([are_opposites(a.lower(), b.lower()) for a, b in self._named(pairs)], bool)
+
+    def _named(self, pairs: pa.Table) -> Iterator[tuple[str, str]]:
+        names = (self.texts.take(pairs[end]).to_pylist() for end in ("left_name", "right_name"))
+        return zip(*names, strict=True)
+
     def in_words(self, pairs: pa.Table) -> list[str]:
         """The evidence of each pair's names."""
-        names = (self.texts.take(pairs[end]).to_pylist() for end in ("left_name", "right_name"))
         return [
-            f"same name: {left}" if is_anchor else f"like names ({text:.2f}): {left} ~ {right}"
-            for left, right, text, is_anchor in zip(
-                *names, pairs["text"].to_pylist(), pairs["is_anchor"].to_pylist(), strict=True
+            f"same name: {left}" if is_anchor else f"like names: {left} ~ {right}"
+            for (left, right), is_anchor in zip(
+                self._named(pairs), np.asarray(pairs["is_anchor"]), strict=True
             )
         ]
 

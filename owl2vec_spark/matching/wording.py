@@ -36,7 +36,10 @@ class Wording:
         words, listed = coded.dictionary, coded.dictionary.to_pylist()
         phrases = Ragged(phrases.bounds, np.asarray(coded.indices)[phrases.values])
         lists = pa.ListArray.from_arrays(phrases.bounds.astype("i4"), words.take(phrases.values))
-        self.phrases, spaced = phrases.where(phrases.places < _MOST_WORDS), pc.binary_join(lists, " ")
+        self.phrases, spaced = (
+            phrases.where(phrases.places < _MOST_WORDS),
+            pc.binary_join(lists, " "),
+        )
         self.vectors, self._spellings = encoder.encode(spaced), encoder.spellings(spaced)
         self._word_vectors, self._word_spellings = encoder.encode(words), encoder.spellings(words)
         keys = word_keys(listed)
@@ -58,7 +61,12 @@ class Wording:
         by_word = Ragged.grouped(framed.values, len(words) + 1)
         # Words by frames: those of each ontology, and those of each term.
         self._frames = [
-            presence(Ragged(by_word.bounds, _numbered(frames + groups[framed.owners].astype("u8"))[by_word.values]))
+            presence(
+                Ragged(
+                    by_word.bounds,
+                    _numbered(frames + groups[framed.owners].astype("u8"))[by_word.values],
+                )
+            )
             for groups in (sides, owners)
         ]
 
@@ -113,7 +121,9 @@ class Wording:
         apart = np.maximum(anywhere - alike, 0)
         shares = (apart / (apart + 2 * alike + (0.01 if within_one else 1)))[places]
         losses[near] = shares * np.where(counts[:, near].all(axis=0), _SWAPPED, _ADDED)
-        marks, negations = ([words @ it > 0 for words in only] for it in (self._is_mark, self._is_negation))
+        marks, negations = (
+            [words @ it > 0 for words in only] for it in (self._is_mark, self._is_negation)
+        )
         is_marked = marks[0] | marks[1] if within_one else marks[0] & marks[1]
         return np.where(is_marked | (negations[0] != negations[1]), _SWAPPED, losses)
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.data.arrays import Floats, from_matrix
 from owl2vec_spark.errors import InputError
+from owl2vec_spark.gensim_build import require_gensim
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.storage.outputs import check_output, read_output, write_outputs
 from owl2vec_spark.text.tokenizers import split_at_spaces
@@ -41,6 +42,7 @@ _PROJECTOR_CONFIG = b"""embeddings {
 
 
 def keyed_vectors(keys: list[str], matrix: Floats) -> KeyedVectors:
+    require_gensim("KeyedVectors")
     from gensim.models import KeyedVectors
 
     vectors = KeyedVectors(matrix.shape[1])

@@ -21,6 +21,7 @@ from owl2vec_spark.corpus.build import build_corpus, build_walks
 from owl2vec_spark.data.arrays import digest
 from owl2vec_spark.encoder.examples import train_encoder
 from owl2vec_spark.encoder.sentences import load_sentence_model
+from owl2vec_spark.gensim_build import require_gensim
 from owl2vec_spark.graph.build import build_graph
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.model.space import Space
@@ -90,7 +91,10 @@ class Pipeline:
         self.settings, self._pretrained = settings, None
         # Every file that a setting names is checked now, before any heavy work.
         self.key([Settings])
+        if trains and settings.trainer == "gensim":
+            require_gensim("This trainer")
         if settings.pretrained and start is None:
+            require_gensim("A pretrained model")
             self._pretrained = Pretrained(Location.of(settings.pretrained, spark))
             log.info("The pretrained model sets vector_size to %d.", self._pretrained.size)
             self.settings = settings.replace(vector_size=self._pretrained.size)

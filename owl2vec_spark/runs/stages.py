@@ -15,7 +15,12 @@ from owl2vec_spark.runs.lock import Lock
 from owl2vec_spark.runs.memory import PeakMemory
 from owl2vec_spark.runs.run import LEDGER, MANIFEST, OUTPUTS, SCRATCH, Run
 from owl2vec_spark.runs.store import is_draft
-from owl2vec_spark.storage.outputs import check_not_owned, is_within, removing_new_folders, writing_to
+from owl2vec_spark.storage.outputs import (
+    check_not_owned,
+    is_within,
+    removing_new_folders,
+    writing_to,
+)
 
 _LOCK = "owl2vec-lock-"
 # The stages that are made from each one's output.

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 from pyspark import SparkConf
@@ -11,10 +12,10 @@ from pyspark.sql import SparkSession
 
 from owl2vec_spark.errors import InputError, OWL2VecError
 
-JAVA_HELP = """Spark needs Java 17 or 21, and there is no `java` on the PATH or under JAVA_HOME.
+JAVA_HELP = """Spark needs Java, and there is no `java` on the PATH or under JAVA_HOME.
   Debian, Ubuntu:  sudo apt-get install default-jre-headless
-  macOS:           brew install --cask temurin@17
-  conda:           conda install -c conda-forge openjdk=17"""
+  macOS:           brew install --cask temurin@25
+  conda:           conda install -c conda-forge openjdk=25"""
 _JVM_OPTIONS = (
     # The JVM only moves byte arrays here, so its optimising compiler and concurrent collector
     # would take more from the Python workers than they give back.
@@ -31,6 +32,8 @@ def launch(master: str, cores: int) -> SparkSession:
         raise OWL2VecError(JAVA_HELP)
     if not master.startswith(("local", "spark://", "yarn", "k8s://")):
         raise InputError(f"master is local[N], spark://, sc://, k8s:// or yarn, not {master!r}.")
+    # Our jobs give Spark their rows as Arrow.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     conf = SparkConf(loadDefaults=False).setMaster(master).setAppName("owl2vec-spark")
     conf.set("spark.ui.showConsoleProgress", "false")
     if master.startswith("local"):
@@ -40,7 +43,9 @@ def launch(master: str, cores: int) -> SparkSession:
     try:
         return SparkSession.builder.config(conf=conf).getOrCreate()
     except PySparkRuntimeError as error:
-        raise OWL2VecError(f"Spark did not start. It needs Java 17 or 21. {error}") from error
+        raise OWL2VecError(
+            f"Spark did not start. Is this Java too new or old for it? {error}"
+        ) from error
 
 
 def _local_options(cores: int) -> dict[str, str]:

@@ -22,7 +22,7 @@ $(FETCHED)/jars/fetched: $(HERE)/pom.xml owl2vec_spark/ontology/elk/pom.xml
 
 # A venv that sees the floor's packages behind its own, as a notebook's sees its runtime's.
 define on_the_floor
-	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(FLOOR_PYTHON) -m venv --clear --without-pip $(@D)
 	echo "import site; site.addsitedir('$(abspath $(FLOOR_VENV))/lib/python3.11/site-packages')" \
 	  > $(@D)/lib/python3.11/site-packages/floor.pth
 	$(@D)/bin/python $(PIP) --constraint .ci/floor.txt $(1)
