@@ -7,6 +7,7 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
+        "annotations.compare": ["compare", "pool"],
         "errors": ["InputError", "OWL2VecError", "UnknownTermError"],
         "estimator": ["OWL2Vec"],
         "evaluation.ablation": ["ablate"],

@@ -1,3 +1,5 @@
+from .annotations.compare import compare as compare
+from .annotations.compare import pool as pool
 from .errors import InputError as InputError
 from .errors import OWL2VecError as OWL2VecError
 from .errors import UnknownTermError as UnknownTermError

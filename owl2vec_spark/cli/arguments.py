@@ -15,6 +15,12 @@ from owl2vec_spark.config.refresh import LockSettings, RefreshSettings
 from owl2vec_spark.version import __version__
 
 _INPUT_HELP = "an ontology file, folder, glob, URI or URL; several are merged"
+_ANNOTATIONS_HELP = "GAF, HPOA, or a table of item, term and perhaps weight"
+_FILTERS = {
+    "--aspects": "keep only these, such as P F (default: all of a GAF, and P of HPOA)",
+    "--evidence": "keep only these evidence codes (default: all but ND)",
+    "--exclude-evidence": "leave out these, such as IEA",
+}
 _MODEL_HELP = "a run, a store (its latest version) or STORE@version"
 
 
@@ -161,12 +167,36 @@ def build_parser() -> argparse.ArgumentParser:
     _add_threshold(duplicates, "score", 0.85)
     _add_sheet(duplicates)
 
+    def annotated(name: str, purpose: str) -> argparse.ArgumentParser:
+        added = command(name, purpose, model=True)
+        added.add_argument("--annotations", required=True, metavar="FILE", help=_ANNOTATIONS_HELP)
+        for flag, meaning in _FILTERS.items():
+            added.add_argument(flag, action="extend", nargs="+", metavar="CODE", help=meaning)
+        return added
+
+    compare = annotated("compare", "score annotated things by their sets of terms")
+    compare.add_argument("--pairs", metavar="FILE", help="score these; its header is left,right")
+    compare.add_argument(
+        "--queries", metavar="FILE", help="sets to find the best items for (default: each item)"
+    )
+    compare.add_argument(
+        "--measure",
+        choices=("joined", "cosine", "resnik"),
+        default="joined",
+        help="how two terms are compared (default: joined)",
+    )
+    _add_top(compare)
+    _add_sheet(compare)
+
+    pool = annotated("pool", "give each annotated thing a vector")
+    pool.add_argument("-o", "--output", required=True, metavar="FILE", help="a .parquet name")
+
     export = command("export", "write the vectors in another tool's format", model=True)
     export.add_argument("-o", "--output", required=True, metavar="FILE")
     export.add_argument(
         "--format",
-        choices=("text", "binary", "keyedvectors", "projector"),
-        help="default: by the name, as .txt, .bin, .kv, or a folder with no suffix",
+        choices=("text", "binary", "keyedvectors", "projector", "parquet", "csv", "numpy"),
+        help="default: by the name: .txt, .bin, .kv, no suffix (a folder), .parquet, .csv or .npz",
     )
     export.add_argument(
         "--vector",

@@ -178,6 +178,32 @@ def _duplicates(arguments: Namespace) -> None:
     results.write(duplicates(results.model, arguments.threshold))
 
 
+def _filters(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("aspects", "evidence", "exclude_evidence")}
+
+
+def _compare(arguments: Namespace) -> None:
+    from owl2vec_spark.annotations.compare import compare
+    from owl2vec_spark.cli.results import Results
+    from owl2vec_spark.data.schemas import BEST_ITEMS, COMPARED
+
+    files = {name: getattr(arguments, name) for name in ("annotations", "pairs", "queries")}
+    results = Results(arguments, COMPARED if arguments.pairs else BEST_ITEMS, *files.values())
+    options = {"top": arguments.top, "measure": arguments.measure} | _filters(arguments)
+    results.write(compare(results.model, **files, **options))
+
+
+def _pool(arguments: Namespace) -> None:
+    from owl2vec_spark.annotations.compare import pool
+    from owl2vec_spark.cli.results import Results
+    from owl2vec_spark.data.schemas import POOLED
+
+    if not arguments.output.lower().endswith(".parquet"):
+        raise InputError("pool writes Parquet. Give a name that ends in .parquet.")
+    results = Results(arguments, POOLED, arguments.annotations)
+    results.write(pool(results.model, arguments.annotations, **_filters(arguments)))
+
+
 def _export(arguments: Namespace) -> None:
     from owl2vec_spark.model import OWL2VecModel
 
@@ -199,5 +225,7 @@ _COMMANDS = {
     "search": _search,
     "match": _match,
     "duplicates": _duplicates,
+    "compare": _compare,
+    "pool": _pool,
     "export": _export,
 }

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
@@ -61,6 +64,18 @@ def contract(iri: str, prefixes: Mapping[str, str]) -> str:
     if (match := _NUMBERED_TERM.fullmatch(local_name(iri))) and length >= len(match[0]):
         return f"{match[1]}:{match[2]}"
     return iri if prefix is None else f"{prefix}:{iri[-length:]}"
+
+
+def contract_all(iris: pa.ChunkedArray, prefixes: Mapping[str, str]) -> pa.Array:
+    """`contract` for a column. Arrow does OBO's IRIs, which the largest ontologies have."""
+    whole, array = f"^{_OBO_TERM.pattern}$", iris.combine_chunks()
+    is_other = pc.invert(pc.match_substring_regex(array, whole))
+    others = pa.array(
+        [contract(it, prefixes) for it in array.filter(is_other).to_pylist()], array.type
+    )
+    return pc.replace_with_mask(
+        pc.replace_substring_regex(array, whole, r"\1:\2"), is_other, others
+    )
 
 
 def namespace_name(namespace: str) -> str:

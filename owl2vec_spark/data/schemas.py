@@ -93,6 +93,7 @@ NAMES = pa.schema([("node", pa.int32()), ("text", pa.string()), ("exact", pa.boo
 # The rows of the matrices that lead into the space of the joined vector.
 SPACE = pa.schema([("matrix", pa.string()), ("row", _VECTOR)])
 
+VECTOR_COLUMNS = ("iri_vector", "word_vector", "vector")
 EMBEDDINGS = pa.schema(
     [
         ("iri", pa.string()),
@@ -101,6 +102,9 @@ EMBEDDINGS = pa.schema(
         ("iri_vector", _VECTOR),
         ("word_vector", _VECTOR),
         ("vector", _VECTOR),
+        # Runs of version 0.1 lack these. `source` is the name of the file that the term is from.
+        ("curie", pa.string()),
+        ("source", pa.string()),
     ]
 )
 
@@ -160,6 +164,16 @@ DUPLICATES = pa.schema(
         *((name, pa.string()) for name in ("term_label", "duplicate_label", "evidence")),
     ]
 )
+
+# An item, such as a protein, has a term. No weight is a weight of 1.
+ANNOTATED = pa.schema({"item": pa.string(), "term": pa.string(), "weight": pa.float64()})
+
+# `evidence` has the pairs of terms that add most to the score.
+_SCORED = {"score": pa.float64(), "evidence": pa.string()}
+COMPARED = pa.schema({"left": pa.string(), "right": pa.string()} | _SCORED)
+BEST_ITEMS = pa.schema({"query": pa.string(), "item": pa.string(), "rank": pa.int32()} | _SCORED)
+
+POOLED = pa.schema({"item": pa.string(), "vector": _VECTOR, "terms": pa.int32()})
 
 # `term` is an IRI, or the label of a new term. `relation` is subClassOf or type.
 # `score` is the chance that the row is right. Curators fill in `accept`.

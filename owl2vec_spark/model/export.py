@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data.arrays import Floats, from_matrix
+from owl2vec_spark.data.arrays import Floats
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.gensim_build import require_gensim
+from owl2vec_spark.model.tabular import export_table, number_lines
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.storage.outputs import check_output, read_output, write_outputs
 from owl2vec_spark.text.tokenizers import split_at_spaces
@@ -21,9 +21,9 @@ from owl2vec_spark.text.tokenizers import split_at_spaces
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
-FORMATS = ("text", "binary", "keyedvectors", "projector")
+FORMATS = ("text", "binary", "keyedvectors", "projector", "parquet", "csv", "numpy")
 _BY_SUFFIX = {"txt": "text", "vec": "text", "bin": "binary", "kv": "keyedvectors", "": "projector"}
-_ROWS_AT_ONCE = 20_000
+_BY_SUFFIX |= {"parquet": "parquet", "csv": "csv", "tsv": "csv", "npz": "numpy", "npy": "numpy"}
 _WORD2VEC_START = re.compile(rb"\d+ \d+\n(\S+) ")
 # A pickle is matched as bytes, since loading one runs its code.
 _PICKLE_START = re.compile(
@@ -62,11 +62,13 @@ def export(
     format = format or _BY_SUFFIX.get(stem.rpartition(".")[2] if "." in stem else "")
     if format not in FORMATS:
         raise InputError(
-            f"Give the format of {target.name} ({', '.join(FORMATS)}), or end it in .txt, .bin "
-            "or .kv. A name with no suffix is a folder for the projector."
+            f"Give the format of {target.name} ({', '.join(FORMATS)}), or end it in .txt, .bin, "
+            ".kv, .parquet, .csv, .npz or .npy. A name with no suffix is a folder for the projector."
         )
     if format == "projector":
-        return _export_projector(names, matrix, target, inputs)
+        return _export_projector(names.select(names.column_names[:3]), matrix, target, inputs)
+    if format in ("parquet", "csv", "numpy"):
+        return export_table(names, matrix, target, format, inputs)
     keys = pc.binary_join(split_at_spaces(names[0]), "%20")
     check_output(target, "an earlier export", lambda place: _is_export(place, keys), inputs)
     if format == "keyedvectors":
@@ -85,7 +87,7 @@ def _export_projector(
     # The config comes first, as it is what shows the other two to be ours.
     files = [
         (config, iter([_PROJECTOR_CONFIG])),
-        (folder / "vectors.tsv", _lines(matrix, "\t")),
+        (folder / "vectors.tsv", number_lines(matrix, "\t")),
         (folder / "metadata.tsv", _metadata(names)),
     ]
     for place, _ in files:
@@ -111,17 +113,12 @@ def _is_export(place: Location, keys: pa.ChunkedArray) -> bool:
 def _word2vec(keys: pa.ChunkedArray, matrix: Floats, binary: bool) -> Iterator[bytes]:
     yield "{} {}\n".format(*matrix.shape).encode()
     rows = (
-        (row.astype("<f4").tobytes() + b"\n" for row in matrix) if binary else _lines(matrix, " ")
+        (row.astype("<f4").tobytes() + b"\n" for row in matrix)
+        if binary
+        else number_lines(matrix, " ")
     )
     for key, row in zip(keys.to_pylist(), rows, strict=True):
         yield key.encode() + b" " + row
-
-
-def _lines(matrix: Floats, separator: str) -> Iterator[bytes]:
-    """Arrow prints the shortest digits that read back exactly, far faster than Python does."""
-    for rows in np.array_split(matrix, len(matrix) // _ROWS_AT_ONCE + 1):
-        text = pc.binary_join(from_matrix(rows).cast(pa.list_(pa.string())), separator)
-        yield from (line + b"\n" for line in text.cast(pa.binary()).to_pylist())
 
 
 def _metadata(names: pa.Table) -> Iterator[bytes]:

@@ -26,6 +26,20 @@ BETWEEN_TERMS = "\0"
 CHANGED = "The DataFrame has new terms since `transform` was called on it. Call it again."
 
 
+def check_request(
+    columns: list[str], input_col: str, output_col: str, pooling: str, unknown: str
+) -> None:
+    """Refuse what `transform` cannot do, on any kind of table."""
+    if pooling not in ("mean", "ic"):
+        raise InputError(f'pooling is "mean" or "ic", not {pooling!r}.')
+    if unknown not in ("error", "null"):
+        raise InputError(f'unknown is "error" or "null", not {unknown!r}.')
+    if input_col not in columns:
+        raise InputError(f"There is no column {input_col!r}, only {', '.join(columns)}.")
+    if output_col.lower() in (name.lower() for name in columns):
+        raise InputError(f"The column {output_col!r} exists already. Give another output_col.")
+
+
 @dataclass(frozen=True)
 class Lookup:
     find: Callable[[pa.Array], Ints]  # each term's row of the other two, or -1

@@ -14,13 +14,15 @@ import pyarrow as pa
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.arrays import Floats, Ints, to_matrix, unit_rows
+from owl2vec_spark.data.arrays import Floats, Ints, to_matrix, unit_rows, with_columns
 from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
-from owl2vec_spark.data.namespaces import contract
+from owl2vec_spark.data.namespaces import contract, contract_all
 from owl2vec_spark.data.terms import TermIndex
 from owl2vec_spark.encoder.encoder import Encoder
 from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.model.export import export, keyed_vectors
+from owl2vec_spark.model.local import transform_here
+from owl2vec_spark.model.lookup import Ids
 from owl2vec_spark.model.neighbours import check_top, nearest
 from owl2vec_spark.model.search import Names, as_texts
 from owl2vec_spark.model.space import Space
@@ -31,7 +33,7 @@ from owl2vec_spark.runs.store import find_run
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset
 from owl2vec_spark.spark.packing import open_mapped
-from owl2vec_spark.spark.session import LazySession, Session, resolve
+from owl2vec_spark.spark.session import LazySession, Session, is_frame, resolve
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.storage.outputs import inputs_of
 
@@ -57,6 +59,22 @@ def _held(dataset: Dataset, opener: Callable[[Location], pa.NativeFile]) -> Data
         with opener(piece.rows) as source:
             pieces.append(piece._replace(rows=source.read_buffer()))
     return dataclasses.replace(dataset, sources=(pieces,))
+
+
+class _Keys(dict[str, int]):
+    """gensim's index of keys. It lists only the IRIs, and is pickled as a plain dict of them."""
+
+    def __init__(self, rows: dict[str, int], ids: Ids) -> None:
+        super().__init__(rows)
+        self._ids = ids
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        if key in self or not isinstance(key, str):
+            return super().get(key, default)
+        return default if (row := int(self._ids(pa.array([key]))[0])) < 0 else row
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)
 
 
 class OWL2VecModel:
@@ -168,7 +186,7 @@ class OWL2VecModel:
 
     @cached_property
     def embeddings(self) -> DataFrame:
-        """A row for each entity: `iri, kind, label, iri_vector, word_vector, vector`."""
+        """`iri, kind, label, iri_vector, word_vector, vector, curie, source`."""
         from owl2vec_spark.spark.shipping import to_dataframe
 
         if self.temporary or (self.run / "embeddings").size() < _LARGEST_SENT:
@@ -178,8 +196,10 @@ class OWL2VecModel:
 
     @cached_property
     def wv(self) -> KeyedVectors:
-        """Each entity's `vector`, by IRI."""
-        return keyed_vectors(self._names["iri"].to_pylist(), self.vectors)
+        """Each entity's `vector`, by IRI. A CURIE or an alternative id finds it too."""
+        vectors = keyed_vectors(self._names["iri"].to_pylist(), self.vectors)
+        vectors.key_to_index = _Keys(vectors.key_to_index, Ids.of(self))
+        return vectors
 
     @cached_property
     def tokens(self) -> KeyedVectors:
@@ -193,9 +213,11 @@ class OWL2VecModel:
             raise self.terms.why_no_vector(node)
         return int(self.rows[node])
 
-    def __getitem__(self, term: str) -> Floats:
-        """The vector of an IRI, CURIE, alternative id or label."""
-        return self.vectors[self.row_of(term)].copy()
+    def __getitem__(self, term: str | Iterable[str]) -> Floats:
+        """The vector of an IRI, CURIE, alternative id or label, or a row for each of several."""
+        if isinstance(term, str):
+            return self.vectors[self.row_of(term)].copy()
+        return self.vectors[[self.row_of(it) for it in term]]
 
     def __contains__(self, term: str) -> bool:
         node = self.terms.find(term)
@@ -274,19 +296,24 @@ class OWL2VecModel:
 
     def transform(
         self,
-        frame: DataFrame,
+        frame: Any,
         input_col: str = "iri",
         output_col: str = "vector",
         *,
         pooling: str = "mean",
         unknown: str = "error",
         ml_vectors: bool = False,
-    ) -> DataFrame:
+    ) -> Any:
         """Add the vector of the IRI or CURIE in each row, or pool those in an array.
 
+        `frame` is a Spark, pandas or Arrow table, and the result is of the same kind.
         `pooling` is "mean" or "ic" (weighted by information content). `unknown` is "error" or
         "null", which also passes over unknown members of an array.
         """
+        if not is_frame(frame):
+            if ml_vectors:
+                raise InputError("ml_vectors is for Spark DataFrames.")
+            return transform_here(self, frame, input_col, output_col, pooling, unknown)
         from owl2vec_spark.model.transform import transform
 
         return transform(self, frame, input_col, output_col, pooling, unknown, ml_vectors)
@@ -306,15 +333,17 @@ class OWL2VecModel:
     def export(
         self, path: str | os.PathLike[str], format: str | None = None, vector: str = "vector"
     ) -> None:
-        """Write text, binary, keyedvectors or projector files; by default as the name suggests.
+        """Write one of export.FORMATS, by default as the name suggests.
 
         `vector` is a column of `embeddings`, or "tokens" for Word2Vec's own vectors.
         """
         if vector == "tokens":
             table = self.read("tokens")
             names = table.select(["token", "type"])
-        elif vector in schemas.EMBEDDINGS.names[3:]:
-            table, names = self._load("embeddings", vector), self._names
+        elif vector in schemas.VECTOR_COLUMNS:
+            table, source = self._load("embeddings", vector), self._load("embeddings", "source")
+            curies = contract_all(self._names["iri"], self.parts.prefixes)
+            names = with_columns(self._names, curie=curies, source=source["source"])
         else:
             raise InputError(
                 f"vector is vector, iri_vector, word_vector or tokens, not {vector!r}."

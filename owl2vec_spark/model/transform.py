@@ -18,7 +18,7 @@ from pyspark.sql.types import ArrayType, FloatType, StringType
 
 from owl2vec_spark.data.arrays import Ints, contiguous
 from owl2vec_spark.errors import InputError, OWL2VecError
-from owl2vec_spark.model.lookup import BETWEEN_TERMS, CHANGED, Ids, Lookup
+from owl2vec_spark.model.lookup import BETWEEN_TERMS, CHANGED, Ids, Lookup, check_request
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.run import MANIFEST
 from owl2vec_spark.spark import packing
@@ -241,14 +241,7 @@ def _quoted(name: str) -> str:
 
 def _check(frame: DataFrame, input_col: str, output_col: str, pooling: str, unknown: str) -> bool:
     """Whether the input column holds arrays."""
-    if pooling not in ("mean", "ic"):
-        raise InputError(f'pooling is "mean" or "ic", not {pooling!r}.')
-    if unknown not in ("error", "null"):
-        raise InputError(f'unknown is "error" or "null", not {unknown!r}.')
-    if input_col not in frame.columns:
-        raise InputError(f"There is no column {input_col!r}, only {', '.join(frame.columns)}.")
-    if output_col.lower() in (name.lower() for name in frame.columns):
-        raise InputError(f"The column {output_col!r} exists already. Give another output_col.")
+    check_request(frame.columns, input_col, output_col, pooling, unknown)
     kind = frame.schema[input_col].dataType
     if not isinstance(kind.elementType if isinstance(kind, ArrayType) else kind, StringType):
         raise InputError(f"{input_col} holds {kind.simpleString()}, not strings or arrays of them.")

@@ -21,6 +21,7 @@ from owl2vec_spark.data.arrays import (
     with_columns,
 )
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.namespaces import contract_all
 from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.model.blend import blend, means_of
 from owl2vec_spark.model.joined import join
@@ -55,6 +56,8 @@ def make_vectors(
     nodes: Dataset,
     annotations: Dataset,
     links: Dataset,
+    prefixes: dict[str, str] | None = None,
+    source: str | None = None,
     **joining: Any,
 ) -> dict[str, Any]:
     """A stage: `embeddings` (schemas.EMBEDDINGS), a row for each seed in its node's partition.
@@ -71,7 +74,8 @@ def make_vectors(
     answered = step(_answer, {"tokens": tokens.select("vector", "context"), **found}, starts=starts)
     flow.drop(asked["wanted"], *offered.values(), *found.values())
     inputs = {"nodes": nodes, "lists": asked["lists"]}
-    summed = step(_sum, inputs | answered, into={} if settings.mixes_relatives else into)
+    about = {"prefixes": prefixes or {}, "source": source}
+    summed = step(_sum, inputs | answered, into={} if settings.mixes_relatives else into, **about)
     flow.drop(asked["lists"], *answered.values())
     if missing := sum(summed.pop("missing")):
         log.warning(
@@ -150,7 +154,13 @@ def _answer(
 
 
 def _sum(
-    part: Part, nodes: pa.Table, lists: pa.Table, tokens: pa.Table, settings: Settings
+    part: Part,
+    nodes: pa.Table,
+    lists: pa.Table,
+    tokens: pa.Table,
+    settings: Settings,
+    prefixes: dict[str, str],
+    source: str | None,
 ) -> dict[str, Any]:
     """Where the documents hold only an entity's IRI or only its words, that serves as both."""
     iris, words, texts = (_known(lists[name], tokens["local"]) for name in ("iri", *_TEXTS))
@@ -160,13 +170,17 @@ def _sum(
     by_iri, by_words = (_means(some.take(seeds), matrix) for some in (iris, words))
     columns = [
         *nodes.select(["name", "kind", "label"]).take(seeds),
-        *map(from_matrix, (by_iri, by_words)),
+        *map(from_matrix, (by_iri, by_words, by_iri[:, :0])),
+        contract_all(nodes["name"].take(seeds), prefixes),
+        pa.repeat(pa.scalar(source, pa.string()), len(seeds)),
     ]
+    embeddings = pa.table(columns, schema=schemas.EMBEDDINGS)
     made: dict[str, Any] = {"missing": int((words.lengths[seeds] == 0).sum())}
     if not settings.mixes_relatives:
         chosen = {"iri": [by_iri], "word": [by_words], "both": [by_iri, by_words]}[settings.vector]
-        columns.append(from_matrix(np.hstack(chosen)))
-        return made | {"embeddings": pa.table(columns, schema=schemas.EMBEDDINGS)}
+        return made | {
+            "embeddings": with_columns(embeddings, vector=from_matrix(np.hstack(chosen)))
+        }
 
     matrix, directions = to_matrix(tokens["direction"], False).reshape(-1, size), {}
     for name, some in zip(_TEXTS, (words, texts), strict=True):
@@ -177,7 +191,6 @@ def _sum(
         n: (m.sum(axis=0, dtype=float), int(m.any(axis=1).sum())) for n, m in directions.items()
     }
     own = {name: from_matrix(rows) for name, rows in directions.items()}
-    embeddings = pa.table(columns, schema=schemas.EMBEDDINGS.remove(len(columns)))
     directions_table = pa.table(own | {"seed": nodes["seed"]})
     return made | {"embeddings": embeddings, "directions": directions_table, "sums": sums}
 

@@ -43,6 +43,7 @@ class Ontology:
         iri: str | None = None,
         release: str | None = None,
         projected: bool = False,
+        origins: Mapping[str, list[Chunk]] | None = None,
     ) -> None:
         self.spark = spark
         self._given = _NO_ROWS
@@ -61,6 +62,7 @@ class Ontology:
         self.iri = iri
         self.release = release
         self.projected = projected
+        self.origins = dict(origins or {})  # each file's own triples, by its bare name
 
     @property
     def size(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,8 +25,16 @@ from owl2vec_spark.ontology.loading import Loaded, Loader
 from owl2vec_spark.ontology.objects import read_object
 from owl2vec_spark.ontology.ontology import Ontology
 from owl2vec_spark.ontology.parallel import load_on_executors
-from owl2vec_spark.ontology.sources import Download, File, Stored, blaming, inputs_of, is_url
-from owl2vec_spark.ontology.spool import ROWS_IN_MEMORY, Spool
+from owl2vec_spark.ontology.sources import (
+    Download,
+    File,
+    Stored,
+    blaming,
+    inputs_of,
+    is_url,
+    table_folder,
+)
+from owl2vec_spark.ontology.spool import ROWS_IN_MEMORY, Chunk, Spool
 from owl2vec_spark.progress import log
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.session import Session
@@ -208,7 +217,17 @@ class _Reading:
             iri=root.header.iri,
             release=root.header.release,
             projected=root.projected,
+            origins=self._origins(documents),
         )
+
+    def _origins(self, documents: list[Document]) -> dict[str, list[Chunk]]:
+        """Where two files have one name, they go by their paths."""
+        by_path: dict[str, list[Chunk]] = {}
+        for document in documents:
+            chunks = [it for it in document.chunks if isinstance(it, Chunk)]
+            by_path.setdefault(table_folder(document.name) or document.name, []).extend(chunks)
+        names = {posixpath.basename(path.rstrip("/")): own for path, own in by_path.items()}
+        return names if len(names) == len(by_path) else by_path
 
     def _report_skipped(self) -> dict[str, Any]:
         skipped: dict[str, dict[str, Any]] = {}

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -28,6 +29,7 @@ from owl2vec_spark.model.space import Space
 from owl2vec_spark.model.vectors import make_vectors
 from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline.placement import place_work
+from owl2vec_spark.pipeline.provenance import with_sources
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import fingerprint
 from owl2vec_spark.runs.run import FORMAT_VERSION, PRETRAINED, SCRATCH, Run
@@ -240,6 +242,7 @@ class Pipeline:
         Joined vectors lie in the space of an `earlier` run, whose very map `keeps_space` keeps.
         """
         flow, graph, is_joined = self.flow, self.graph, self.settings.vector == "joined"
+        is_one = len(origins := self.ontology.origins) == 1
 
         def work() -> dict[str, Any]:
             self.stages.begin("vectors")
@@ -250,14 +253,21 @@ class Pipeline:
                 inputs["encoder"] = self.run.dataset("encoder")
                 space = Space.from_table((earlier / "space").read_table()) if earlier else None
                 given |= {"entities": graph.entities, "earlier": space, "keeps_space": keeps_space}
+            given |= {"prefixes": graph.prefixes, "source": [*origins][0] if is_one else None}
+            changes = [amend] if amend else []
+            if not is_one and any(origins.values()):
+                changes.append(partial(with_sources, flow, self.ontology))
             last = {"embeddings": self.run / "embeddings"}
-            made = flow.stage(make_vectors, inputs, into=into if amend else into | last, **given)
-            if amend:
-                made = flow.save({"embeddings": amend(made["embeddings"])}, last)
+            made = flow.stage(make_vectors, inputs, into=into if changes else into | last, **given)
+            for change in changes:
+                made["embeddings"] = change(made["embeddings"])
+            if changes:
+                made = flow.save({"embeddings": made["embeddings"]}, last)
             self.embeddings = made["embeddings"]
             return {"entities": self.embeddings.rows}
 
         sources = [self.stages.records.get(name, {}).get("key") for name in ("train", "encoder")]
+        sources += [graph.prefixes, *origins, [it["sha256"] for it in self.ontology.sources]]
         if self.stages("vectors", self.key([VectorSettings], sources, graph.starts), work)[
             "reused"
         ]:

@@ -14,6 +14,7 @@ import pyarrow.csv
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.arrays import contiguous, to_matrix
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.schemas import VECTOR_COLUMNS
 from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.estimator import embed_aside
 from owl2vec_spark.ontology import Ontology
@@ -90,7 +91,7 @@ def node_vectors(graph: OntologyGraph, embeddings: pa.Table) -> NodeVectors:
     # A literal's text may be spelt like an IRI.
     nodes = np.flatnonzero((rows >= 0) & is_entity(graph.nodes))
     matrices = []
-    for column in embeddings.columns[3:]:
+    for column in embeddings.select(VECTOR_COLUMNS).columns:
         vectors = to_matrix(column)
         matrices.append(np.zeros((len(rows), vectors.shape[1]), np.float32))
         matrices[-1][nodes] = vectors[rows[nodes]]

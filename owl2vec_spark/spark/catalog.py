@@ -7,6 +7,8 @@ from owl2vec_spark.spark.session import LazySession, Session, resolve
 from owl2vec_spark.storage.hadoop import is_connect
 from owl2vec_spark.storage.location import Location
 
+# A table that version 0.1 made keeps its columns.
+_FIRST_COLUMNS = schemas.EMBEDDINGS.names[:6]
 _FORGETS = (
     "Spark's default catalog forgets its tables when the job ends. "
     "Set spark.sql.catalogImplementation=hive, or use another catalog that lasts."
@@ -25,21 +27,23 @@ def check_table(session: Session, name: str) -> None:
             raise InputError(f"table: there is no schema {schema}.")
     except (AnalysisException, ParseException) as error:
         raise InputError(f"table: {name!r} cannot name a table. {str(error).strip()}") from error
-    if taken and taken != schemas.EMBEDDINGS.names:
+    if taken and taken not in (schemas.EMBEDDINGS.names, _FIRST_COLUMNS):
         raise InputError(
             f"The table {name} exists and does not hold embeddings, so it is left alone."
         )
 
 
 def save_table(session: Session, embeddings: Location, name: str) -> None:
+    from owl2vec_spark.spark.shipping import spark_schema
+
     spark = resolve(session)
     try:
-        rows = spark.read.parquet(embeddings.pattern).write
+        rows = spark.read.schema(spark_schema(schemas.EMBEDDINGS)).parquet(embeddings.pattern)
         # Replacing the table would lose its format and grants, and Delta 3.3 refuses to.
         if spark.catalog.tableExists(name):
-            rows.insertInto(name, overwrite=True)
+            rows.select(*spark.table(name).columns).write.insertInto(name, overwrite=True)
         else:
-            rows.saveAsTable(name)
+            rows.write.saveAsTable(name)
     except Exception as error:  # The class differs between versions of Spark.
         if "LOCATION_ALREADY_EXISTS" not in str(error):
             raise

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.storage.location import Location
+from owl2vec_spark.storage.outputs import read_output
 
 _IDENTIFIER = re.compile(r"<?([A-Za-z][\w.+-]*)?:[^\s]+|[A-Za-z]+_\d+")
 _HEADING = re.compile(
@@ -32,10 +33,7 @@ class Copy(NamedTuple):
 
     @classmethod
     def of(cls, place: Location) -> "Copy":
-        return cls(str(place), _text(place).encode())
-
-    def read_bytes(self) -> bytes:
-        return self.content
+        return cls(str(place), read_text(place).encode())
 
     def __str__(self) -> str:
         return self.name
@@ -51,7 +49,7 @@ def read_rows(
     "list". So a misspelt first term is reported, never skipped. Single terms may also follow one
     another on a line. Pairs come head first, also where the header says `parent, child`.
     """
-    text = _text(place)
+    text = read_text(place)
 
     def readable(row: list[str]) -> bool:
         return len(row) >= width and all(_IDENTIFIER.fullmatch(c) or knows(c) for c in row[:width])
@@ -119,7 +117,7 @@ def _run_on(rows: list[list[str]], is_term: Callable[[str], bool]) -> bool:
 
 def read_records(place: Location | Copy, required: tuple[str, ...]) -> list[dict[str, str]]:
     """The rows below the header that names some columns, by lower-cased column name."""
-    text = _text(place)
+    text = read_text(place)
     # Under a header of one column, a comma is part of the text.
     for separator in "\t;,":
         rows = _cells(text, separator)
@@ -133,7 +131,7 @@ def read_records(place: Location | Copy, required: tuple[str, ...]) -> list[dict
 
 def read_texts(place: Location) -> list[str]:
     """A text for each line that is not blank, or the column that a header calls `text`."""
-    lines = [line.strip() for line in io.StringIO(_text(place), newline=None)]
+    lines = [line.strip() for line in io.StringIO(read_text(place), newline=None)]
     lines = [line for line in lines if line.strip(",;")]
     if lines and "text" in re.split(r'["\s]*(?:[\t,;]|^|$)["\s]*', lines[0].lower()):
         lines = [row["text"] for row in read_records(place, ("text",)) if row["text"]]
@@ -144,9 +142,11 @@ def read_texts(place: Location) -> list[str]:
     return lines
 
 
-def _text(place: Location | Copy) -> str:
+def read_text(place: Location | Copy) -> str:
+    """A file's text. One whose name ends in .gz is unzipped."""
     try:
-        text = place.read_bytes().decode("utf-8-sig")
+        content = place.content if isinstance(place, Copy) else read_output(place)
+        text = content.decode("utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {place} as UTF-8 text: {error}") from error
     if "\0" in text:

@@ -66,8 +66,13 @@ def write_table(table: pa.Table, place: Location) -> None:
     write_outputs((place, as_lines(table, separator_of(place))))
 
 
-def as_lines(table: pa.Table, separator: str, end: str = "\r\n") -> Iterator[bytes]:
-    """What the csv module would write. A sheet repeats its cells, so each is prepared once."""
+def as_lines(
+    table: pa.Table, separator: str, end: str = "\r\n", ready: pa.Array | None = None
+) -> Iterator[bytes]:
+    """The header, and then the rows, as the csv module would write them.
+
+    `ready` is text to end each row with. A sheet repeats its cells, so each is prepared once.
+    """
     needs_quotes = re.compile(f'["\r\n{separator}]').search
 
     def written(cell: object) -> str:
@@ -81,7 +86,8 @@ def as_lines(table: pa.Table, separator: str, end: str = "\r\n") -> Iterator[byt
     yield (separator.join(map(written, table.column_names)) + end).encode()
     for start in range(0, len(table), _ROWS_IN_A_BATCH):
         columns = table.slice(start, _ROWS_IN_A_BATCH).columns
-        rows = pc.binary_join_element_wise(*map(cells, columns), separator)
+        more = [] if ready is None else [ready.slice(start, _ROWS_IN_A_BATCH)]
+        rows = pc.binary_join_element_wise(*map(cells, columns), *more, separator)
         yield utf8(pc.binary_join_element_wise(rows, end, "")).values.tobytes()
 
 
@@ -89,6 +95,11 @@ def _as_text(cell: str) -> str:
     words = (word[0] for word in _WORD.finditer(cell))
     is_number = all(map(_NUMERIC_WORDS.fullmatch, words)) and re.search(r"\d", cell)
     return "'" + cell if is_number or _SPECIAL.match(cell) else cell
+
+
+def unescaped(cells: pa.Array) -> pa.Array:
+    """Text without the mark that `write_table` puts before what looks like a formula or number."""
+    return pc.replace_substring_regex(cells, "^'", "")
 
 
 def read_as_written(place: Location) -> Iterator[list[str]]:

@@ -56,7 +56,7 @@ def test_every_entity_gets_finite_vectors_from_any_one_document(tmp_path, docume
     model = o2v.embed(
         LazySession(), tmp_path / "t.ttl", tmp_path / "run", documents=documents, **QUICK
     )
-    for column in model.table.columns[3:]:
+    for column in model.table.columns[3:6]:
         vectors = np.array(column.to_pylist())
         assert vectors.shape == (2, 16) and np.isfinite(vectors).all() and vectors.any(axis=1).all()
 

@@ -1,0 +1,1 @@
+"""Things that are annotated with terms, such as proteins, diseases and patients."""
