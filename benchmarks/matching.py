@@ -20,7 +20,7 @@ COLUMNS = "Precision", "Recall", "F1"
 
 
 def _scores(found: Pairs, reference: Pairs) -> tuple[float, ...]:
-    subjects, objects = zip(*found, strict=True)
+    subjects, objects = [*map(min, found)], [*map(max, found)]
     return agreement(pa.table({"subject_id": subjects, "object_id": objects}), reference)
 
 

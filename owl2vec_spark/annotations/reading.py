@@ -83,10 +83,8 @@ def table_of(flow: Flow, source: Any, schema: pa.Schema, required: tuple[str, ..
     if not set(required) <= set(given):
         raise InputError(f"The table needs the columns {', '.join(required)}, not {[*given]}.")
     if is_frame(source):
-        casts = (
-            f"cast({f'`{given[it.name]}`' if it.name in given else 'null'} as {it.type}) `{it.name}`"
-            for it in schema
-        )
+        cells = (f"`{given[name]}`" if name in given else "null" for name in schema.names)
+        casts = (f"cast({c} as {it.type}) `{it.name}`" for c, it in zip(cells, schema, strict=True))
         return flow.from_frame(source.selectExpr(*casts), schema)
     try:
         columns = [
@@ -128,8 +126,7 @@ def _rows(text: str, columns: dict[str, int], place: Location) -> pa.Table:
 def _filtered(rows: pa.Table, filters: Filters, place: Location) -> pa.Table:
     is_hpoa = "frequency" in rows.column_names
     aspects, evidence = _codes(filters.aspects) or ["P"] * is_hpoa, _codes(filters.evidence)
-    # ND marks a gene product of which nothing is known, and two of those are not alike for it.
-    excluded = _codes(filters.exclude_evidence) + ["ND"] * ("ND" not in evidence)
+    excluded = _codes(filters.exclude_evidence)
     kept = ~np.asarray(pc.match_substring_regex(rows["qualifier"], r"(?i)\bNOT\b"))
     kept &= ~np.asarray(pc.is_in(pc.utf8_upper(rows["evidence"]), pa.array(excluded, pa.string())))
     for name, codes in (("aspect", aspects), ("evidence", evidence)):

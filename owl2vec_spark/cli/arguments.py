@@ -18,7 +18,7 @@ _INPUT_HELP = "an ontology file, folder, glob, URI or URL; several are merged"
 _ANNOTATIONS_HELP = "GAF, HPOA, or a table of item, term and perhaps weight"
 _FILTERS = {
     "--aspects": "keep only these, such as P F (default: all of a GAF, and P of HPOA)",
-    "--evidence": "keep only these evidence codes (default: all but ND)",
+    "--evidence": "keep only these evidence codes",
     "--exclude-evidence": "leave out these, such as IEA",
 }
 _MODEL_HELP = "a run, a store (its latest version) or STORE@version"

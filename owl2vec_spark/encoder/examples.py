@@ -100,6 +100,6 @@ def _learn(part: Part, pairs: pa.Table, seed: int) -> dict[str, Any]:
 def encoder_of(graph: OntologyGraph, seed: int) -> Encoder:
     """`train_encoder` for a graph that this process holds."""
     tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
-    sizes = [0, len(graph.nodes)], int(is_live(graph.nodes).sum())
-    made = train_encoder(Flow(), {}, *sizes, seed, **tables)
+    entities = int(is_live(graph.nodes).sum())
+    made = train_encoder(Flow(), {}, [0, len(graph.nodes)], entities, seed, **tables)
     return Encoder.from_table(Flow().collect(made["encoder"]))

@@ -82,7 +82,7 @@ def match_pairs(
                     best[i], partners[i] = likeness[row, column], column
         best *= left[2][ours]
         sums[pair, 0], sums[pair, 1] = best.sum(), (back * right[2][theirs]).sum()
-        for place in range(min(shown, np.count_nonzero(best))):
+        for place in range(min(shown, int((best > 0).sum()))):
             at = best.argmax()
             members[pair, place, 0], members[pair, place, 1], best[at] = rows[at], partners[at], 0
     return sums, members

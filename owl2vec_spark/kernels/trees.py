@@ -56,7 +56,7 @@ def grow(
             for at in range(len(own)):
                 keys[at] = np.uint64(column[own[at]]) << _RANK | loads[own[at]]
             ordered = _by_rank(keys[: len(own)], spare[: len(own)])
-            purity, low, high = _best_cut(ordered, positive, whole)
+            purity, low, high = _best_cut(ordered, positive, int(whole))
             if purity > best:
                 best, nodes[node, :4] = purity, (features[drawn], low, high, size)
         if best >= 0:

@@ -4,7 +4,7 @@ Terms that share a name are anchors. Their neighbours support other pairs, and t
 a wrong pair can score: the best partner of an anchored term, other than its own, is a decoy.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -57,7 +57,7 @@ def one_to_one(ends: Ints, scores: Floats) -> Ints:
 def judge(terms: Terms, pairs: pa.Table) -> Judged:
     ends, size = np.stack([pairs["left"], pairs["right"]]), len(terms.sides)
     is_anchor = np.asarray(pairs["is_anchor"])
-    scores = _TEXT * np.asarray(pairs["text"]) + _WHOLE * np.asarray(pairs["whole"])
+    scores: Any = _TEXT * np.asarray(pairs["text"]) + _WHOLE * np.asarray(pairs["whole"])
     sure = one_to_one(ends, scores)
     support = _support(terms, ends, ends[:, sure[(scores[sure] > _SURE) | is_anchor[sure]]])
     scores = scores + 2 * _NEIGHBOURS * support
@@ -70,7 +70,7 @@ def judge(terms: Terms, pairs: pa.Table) -> Judged:
     odds = _SLOPE * (leads - np.where(is_anchor, _TRIED[0], threshold))
     smaller = np.bincount(terms.sides[terms.kinds >= 0], minlength=2).min()
     related = min(1, len(anchors) / max(1, _RELATED * smaller)) ** 2
-    return Judged(scores, special.expit(odds) * (0.5 + 0.5 * related), support)
+    return Judged(scores, special.expit(odds) * (0.4 + 0.6 * related), support)
 
 
 def _support(terms: Terms, ends: Ints, sure: Ints) -> Floats:

@@ -12,6 +12,8 @@ from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.text.weighting import presence, products
 
 _TEXT, _WHOLE = 0.7, 0.3
+# A shared name is worth this much by itself, times the weights of its two kinds.
+_SAME_NAME = 0.88
 # What is left of a score where the ontology relates the two, and so has told them apart.
 _RELATED = 0.85
 # The same, for a long name whose words come in another order, as in "A to B" and "B to A".
@@ -27,6 +29,7 @@ def duplicates(model: OWL2VecModel, threshold: float = 0.85) -> pa.Table:
     pairs = best_of_each(terms.pairs(0, 0))
     left, right, *names = (np.asarray(column) for column in pairs.columns[:4])
     scores = _TEXT * np.asarray(pairs["text"]) + _WHOLE * np.asarray(pairs["whole"])
+    scores = np.maximum(scores, _SAME_NAME * np.asarray(pairs["text"]) * pairs["is_anchor"])
 
     def are_linked(links: pa.Table) -> np.ndarray:
         return np.isin(left << 32 | right, hierarchy.keys(np.sort(hierarchy.ends(links), axis=1)))

@@ -38,7 +38,8 @@ def match(
         raise InputError(f"threshold is a confidence from 0 to 1, not {threshold}.")
     settings, inputs = Settings.of(**options), {"source": source, "target": target}
     flow = Flow(session_of([source, target], settings))
-    tables, ontologies = {}, []
+    tables: dict[str, Any] = {}
+    ontologies = []
     for side, given in inputs.items():
         ontologies.append(place_work(flow, given, settings))
         tables |= tables_of(flow, ontologies[-1], settings, side)

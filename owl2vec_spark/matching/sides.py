@@ -1,5 +1,6 @@
 """Two ontologies as one graph, in which their properties are terms too."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import Ints, contiguous, with_columns
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.data.namespaces import OWL, RDF, RDFS
+from owl2vec_spark.data.namespaces import OBO_IN_OWL, OWL, RDF, RDFS
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.graph.build import whole_graph
 from owl2vec_spark.ontology import Ontology
@@ -22,6 +23,7 @@ from owl2vec_spark.spark.datasets import Dataset, Part, Routed
 # SSSOM's names for the kinds of term. Only terms of one kind are matched.
 KINDS = ("owl class", "owl named individual", "owl object property", "owl data property")
 _PROPERTIES = {RDF + "Property": 2, OWL + "ObjectProperty": 2, OWL + "DatatypeProperty": 3}
+_BUILT_IN = "^(" + "|".join(map(re.escape, (OBO_IN_OWL, OWL, RDF, RDFS))) + ")"
 _TABLES = ("nodes", "annotations", "links")
 
 
@@ -70,7 +72,9 @@ def merged(settings: Settings, **tables: pa.Table) -> tuple[OntologyGraph, Ints,
 
     whole = {"nodes": moved("nodes"), "annotations": moved("annotations", "node")}
     whole["links"] = moved("links", *schemas.NODE_EDGES.names)
-    return graph_from(whole, {}), np.concatenate(sides), np.concatenate(kinds)
+    is_built_in = pc.match_substring_regex(whole["nodes"]["name"], _BUILT_IN)
+    wanted = np.where(is_built_in, -1, np.concatenate(kinds))
+    return graph_from(whole, {}), np.concatenate(sides), wanted
 
 
 def kinds_of(graph: OntologyGraph) -> Ints:

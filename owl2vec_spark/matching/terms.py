@@ -70,9 +70,9 @@ class Terms:
         near = np.sort(np.hstack(found), axis=0)
         near = np.stack(np.divmod(np.unique(near[0] << 32 | near[1]), 2**32))
         near = near[:, near[0] != near[1]]
-        names = [self._best_names(*near[:, some]) for some in _blocks(near.shape[1])]
-        names = np.hstack([*names, self._shared_names(left, right)[:, share::shares]])
-        blocks = (self._scored(*names[:, some], left == right) for some in _blocks(names.shape[1]))
+        best = [self._best_names(*near[:, some]) for some in _blocks(near.shape[1])]
+        names = np.hstack([*best, self._shared_names(left, right)[:, share::shares]])
+        blocks = (self._scored(names[:, some], left == right) for some in _blocks(names.shape[1]))
         return pa.concat_tables([PAIRS.empty_table(), *blocks])
 
     def _best_names(self, left: Ints, right: Ints) -> Ints:
@@ -99,11 +99,13 @@ class Terms:
         fit = (first < second) & (self.kinds[first] == self.kinds[second])
         return names[:, fit & (self.wording.are_same(*names) > 0)]
 
-    def _scored(self, left: Ints, right: Ints, within_one: bool) -> pa.Table:
-        weights, ends = self._weights[left] * self._weights[right], self._owners[[left, right]]
-        text = self.wording.likeness(left, right, within_one) * weights
-        whole, is_anchor = row_products(self.vectors, *ends), self.wording.are_same(left, right) > 0
-        return pa.table([*ends, left, right, text.astype("f4"), whole, is_anchor], schema=PAIRS)
+    def _scored(self, names: Ints, within_one: bool) -> pa.Table:
+        left, right = names
+        weights, ends = self._weights[left] * self._weights[right], self._owners[names]
+        text, left_over = self.wording.likeness(left, right, within_one)
+        scores = np.array([text * weights, row_products(self.vectors, *ends) * left_over], "f4")
+        is_anchor = self.wording.are_same(left, right) > 0
+        return pa.table([*ends, left, right, *scores, is_anchor], schema=PAIRS)
 
     def are_opposites(self, pairs: pa.Table) -> np.ndarray:
         """Whether each pair's names are such as hyper- and hypo-. This is slow, so ask late."""

@@ -22,8 +22,8 @@ _NEGATION = re.compile(r"non\w*|not|without")
 _MOST_WORDS = 24
 # What the same words score in another order.
 REORDERED = 0.97
-# The share of a score that is lost to a contrast: of two words, or of one word with none.
-_SWAPPED, _ADDED = 0.4, 0.2
+# The share of a score that is lost to a contrast: of marks, of two words, or of a word with none.
+_MARKED, _SWAPPED, _ADDED = 0.6, 0.25, 0.12
 
 
 class Wording:
@@ -76,8 +76,8 @@ class Wording:
         same = np.where(self.letters[left] == self.letters[right], 1, reordered)
         return (same * (self.phrases.lengths[left] > 0)).astype(np.float32)
 
-    def likeness(self, left: Ints, right: Ints, within_one: bool = False) -> Floats:
-        """From 0 to 1. With `within_one`, the two names are of the same ontology."""
+    def likeness(self, left: Ints, right: Ints, within_one: bool) -> tuple[Floats, Floats]:
+        """Scores from 0 to 1, and the share of each that was left after a contrast."""
         measures = (
             row_products(self.vectors, left, right),
             products(self._spellings[left], self._spellings[right]),
@@ -85,8 +85,9 @@ class Wording:
             self._covered(right, left),
         )
         scores = np.mean(measures, axis=0).clip(0, REORDERED)
-        scores *= 1 - self._contrasts(left, right, within_one)
-        return np.maximum(scores, self.are_same(left, right))
+        same = self.are_same(left, right)
+        left_over = np.where(same, 1, 1 - self._contrasts(left, right, within_one))
+        return np.maximum(scores * left_over, same), left_over
 
     def _covered(self, left: Ints, right: Ints) -> Floats:
         """The mean of how like each word on the left is to its best on the right, by rarity."""
@@ -99,7 +100,8 @@ class Wording:
         alike = np.maximum(row_products(self._word_vectors, first, second), spelt)
         best, weights = others.maxima(alike[np.asarray(coded.indices)]), self._weights[own.values]
         total = np.bincount(own.owners, weights, own.size)
-        return np.bincount(own.owners, best * weights, own.size) / np.maximum(total, 1e-9)
+        covered = np.bincount(own.owners, best * weights, own.size) / np.maximum(total, 1e-9)
+        return covered.astype(np.float32)
 
     def _contrasts(self, left: Ints, right: Ints, within_one: bool) -> Floats:
         """The share of its score that a pair loses for differing as two relatives would.
@@ -125,7 +127,7 @@ class Wording:
             [words @ it > 0 for words in only] for it in (self._is_mark, self._is_negation)
         )
         is_marked = marks[0] | marks[1] if within_one else marks[0] & marks[1]
-        return np.where(is_marked | (negations[0] != negations[1]), _SWAPPED, losses)
+        return np.where(is_marked | (negations[0] != negations[1]), _MARKED, losses)
 
 
 def _numbered(keys: Keys) -> Ints:

@@ -63,7 +63,7 @@ def export(
     if format not in FORMATS:
         raise InputError(
             f"Give the format of {target.name} ({', '.join(FORMATS)}), or end it in .txt, .bin, "
-            ".kv, .parquet, .csv, .npz or .npy. A name with no suffix is a folder for the projector."
+            ".kv, .parquet, .csv, .npz or .npy. With no suffix it is a folder for the projector."
         )
     if format == "projector":
         return _export_projector(names.select(names.column_names[:3]), matrix, target, inputs)

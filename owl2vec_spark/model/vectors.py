@@ -42,8 +42,8 @@ def entity_vectors(
 ) -> pa.Table:
     """`make_vectors` for tables that the driver holds."""
     tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
-    starts = [0, len(graph.nodes)]
-    made = make_vectors(Flow(), {}, starts, settings, Dataset.of(tokens), **tables, **joining)
+    starts, given = [0, len(graph.nodes)], joining | tables
+    made = make_vectors(Flow(), {}, starts, settings, Dataset.of(tokens), **given)
     return Flow().collect(made["embeddings"])
 
 
@@ -74,7 +74,7 @@ def make_vectors(
     answered = step(_answer, {"tokens": tokens.select("vector", "context"), **found}, starts=starts)
     flow.drop(asked["wanted"], *offered.values(), *found.values())
     inputs = {"nodes": nodes, "lists": asked["lists"]}
-    about = {"prefixes": prefixes or {}, "source": source}
+    about: dict[str, Any] = {"prefixes": prefixes or {}, "source": source}
     summed = step(_sum, inputs | answered, into={} if settings.mixes_relatives else into, **about)
     flow.drop(asked["lists"], *answered.values())
     if missing := sum(summed.pop("missing")):

@@ -253,7 +253,7 @@ class Pipeline:
                 inputs["encoder"] = self.run.dataset("encoder")
                 space = Space.from_table((earlier / "space").read_table()) if earlier else None
                 given |= {"entities": graph.entities, "earlier": space, "keeps_space": keeps_space}
-            given |= {"prefixes": graph.prefixes, "source": [*origins][0] if is_one else None}
+            given |= {"prefixes": graph.prefixes, "source": min(origins) if is_one else None}
             changes = [amend] if amend else []
             if not is_one and any(origins.values()):
                 changes.append(partial(with_sources, flow, self.ontology))

@@ -73,7 +73,7 @@ def learn(
     sentences = Sentences.unpack(text)
     tokens = pa.concat_tables(table.select(_ABOUT_A_ROW) for table in (own, borrowed))
     weights = Weights.empty(tokens, settings.vector_size)
-    rows = weights.rows_by("local", sentences.tokens.max(initial=0) + 1)
+    rows = weights.rows_by("local", int(sentences.tokens.max(initial=0)) + 1)
     own_rows, borrowed_rows = (rows[np.asarray(table["local"])] for table in (own, borrowed))
     weights.fill(own_rows, own)
     weights.fill(borrowed_rows, borrowed)

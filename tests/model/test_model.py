@@ -8,7 +8,16 @@ from tests.samples import QUICK, iri, ontology
 
 def test_embeddings_has_a_row_for_each_live_entity(model):
     frame = model.embeddings
-    assert frame.columns == ["iri", "kind", "label", "iri_vector", "word_vector", "vector"]
+    assert frame.columns == [
+        "iri",
+        "kind",
+        "label",
+        "iri_vector",
+        "word_vector",
+        "vector",
+        "curie",
+        "source",
+    ]
     rows = {row["iri"]: row for row in frame.collect()}
     assert rows.keys() == {iri(n) for n in [*range(1, 41), 90, 94, 95]}
     assert np.array_equal(rows[iri(7)]["vector"], model.wv[iri(7)])
