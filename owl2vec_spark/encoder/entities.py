@@ -14,7 +14,7 @@ from owl2vec_spark.encoder.encoder import Encoder
 _TEXTS = 0.4
 # The weight of the whole entity in the vector of one of its names.
 _ENTITY = 0.4
-_NAMED = pa.array(["class", "individual", "property"])
+_NAMED = ("class", "individual", "property")
 
 
 class Encoded(NamedTuple):
@@ -27,7 +27,7 @@ def encode_entities(
     encoder: Encoder, nodes: pa.Table, annotations: pa.Table, first: int = 0
 ) -> Encoded:
     """`first` is the id of the first of these nodes."""
-    is_named = np.asarray(pc.is_in(nodes["kind"], _NAMED))
+    is_named = np.asarray(pc.is_in(nodes["kind"], pa.array(_NAMED)))
     named = np.flatnonzero(is_named)
     annotations = annotations.filter(is_named[np.asarray(annotations["node"]) - first])
     ids, exact = pa.array(named + first, pa.int32()), pa.repeat(True, len(named))

@@ -2,6 +2,7 @@
 
 A text is a weighted sum of words, and a word is one of features. Both come as the three arrays of
 a CSR matrix. A word that occurs in many texts of a batch is summed, and moved, only once.
+A vector's size is a multiple of lanes.WIDTH.
 """
 
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
+from owl2vec_spark.kernels.lanes import WIDTH, fma, load, prefetch, splat, store
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -20,13 +22,25 @@ def _fast(function: Any) -> Any:
     return kernel(function, fastmath=True)
 
 
-@_fast
+def _inlined(function: Any) -> Any:
+    return kernel(function, fastmath=True, forceinline=True)
+
+
+@_inlined
 def _add(target: Floats, to: int, weight: float, source: Floats, row: int) -> None:
-    for at in range(target.shape[1]):
-        target[to, at] += weight * source[row, at]
+    size, factor = target.shape[1], splat(np.float32(weight))
+    for at in range(0, size, WIDTH):
+        place = to * size + at
+        store(target, place, fma(factor, load(source, row * size + at), load(target, place)))
 
 
-@_fast
+@_inlined
+def _fetch(table: Floats, row: int) -> None:
+    for at in range(0, table.shape[1], WIDTH):
+        prefetch(table, row * table.shape[1] + at)
+
+
+@_inlined
 def _dot(left: Floats, right: Floats, row: int) -> float:
     total = np.float32(0)
     for at in range(left.shape[1]):
@@ -59,6 +73,9 @@ def forward(
     used = _number(batch, texts, slots)
     sums = np.zeros((len(used), table.shape[1]), np.float32)
     for slot, word in enumerate(used):
+        later = used[min(slot + 2, len(used) - 1)]
+        for at in range(words[0][later], words[0][later + 1]):
+            _fetch(table, words[1][at])
         for at in range(words[0][word], words[0][word + 1]):
             _add(sums, slot, words[2][at], table, words[1][at])
     vectors = np.zeros((len(batch), table.shape[1]), np.float32)
@@ -98,6 +115,7 @@ def backward(
         for at in range(words[0][word], words[0][word + 1]):
             _add(by_feature, feature_slots[words[1][at]], words[2][at], by_word, slot)
     for slot, feature in enumerate(features):
+        _fetch(table, features[min(slot + 6, len(features) - 1)])
         squares[feature] += _dot(by_feature, by_feature, slot) / np.float32(size)
         step = np.float32(-rate / np.sqrt(squares[feature] + 1e-12))
         _add(table, feature, step, by_feature, slot)  # type: ignore[arg-type]

@@ -36,6 +36,8 @@ def nearest(queries: Floats, points: Floats, count: int) -> Neighbours:
     if min(len(queries), len(points)) > EXACT_QUERIES:
         return _indexed(queries, points, count)
     step = max(32, _CELLS_AT_ONCE // len(points))
+    if len(queries) <= 3:  # BLAS would copy the points before it multiplied two matrices.
+        return largest(np.stack([points @ query for query in queries]), count)
     if len(queries) <= step:
         return largest(queries @ points.T, count)
     from threadpoolctl import threadpool_limits

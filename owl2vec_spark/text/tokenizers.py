@@ -15,6 +15,10 @@ from owl2vec_spark.data.namespaces import local_name
 _CASE_CHANGE = re.compile(
     r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 )
+_UNICODE = {"small": r"\p{Ll}", "capital": r"\p{Lu}", "letter": r"\pL\pM", "digit": r"\pN"}
+_UNICODE["unspaced"] = r"\p{Han}\p{Hiragana}\p{Katakana}"
+# Unicode's classes take longer to compile than a search may take in all.
+_ASCII = {"small": "a-z", "capital": "A-Z", "letter": "a-zA-Z", "digit": "0-9", "unspaced": "一"}
 
 
 def name_as_label(iri: str) -> str:
@@ -32,13 +36,14 @@ def _paper(chunks: pa.Array) -> pa.Array:
 def _scientific(chunks: pa.Array) -> pa.Array:
     """Lower case. Keeps digits, decimals and charges (B12, 2.5, NAD+), and splits CamelCase."""
     rules = [
-        (r"(\p{Ll}\p{Ll})(\p{Lu}\p{Ll})", r"\1 \2"),
+        (r"([{small}]{{2}})([{capital}][{small}])", r"\1 \2"),
         # Scripts that are written without spaces get a token for each character.
-        (r"([\p{Han}\p{Hiragana}\p{Katakana}])", r" \1 "),
-        (r"([\pL\pM\pN]+(?:\.\pN+)*\+*)|[^\pL\pM\pN]", r"\1 "),
+        (r"([{unspaced}])", r" \1 "),
+        (r"([{letter}{digit}]+(?:\.[{digit}]+)*\+*)|[^{letter}{digit}]", r"\1 "),
     ]
+    classes = _ASCII if pc.all(pc.string_is_ascii(chunks)).as_py() else _UNICODE
     for pattern, replacement in rules:
-        chunks = pc.replace_substring_regex(chunks, pattern, replacement)
+        chunks = pc.replace_substring_regex(chunks, pattern.format(**classes), replacement)
     return pc.utf8_lower(chunks)
 
 

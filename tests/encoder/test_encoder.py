@@ -94,8 +94,8 @@ def test_the_kernels_follow_the_gradient(seed):
         )
         for shape in ((6, 9), (9, 12))
     )
-    table, batch = random.normal(size=(12, 5)).astype("f4"), random.integers(6, size=8, dtype="i4")
-    given, mixing = random.normal(size=(8, 5)).astype("f4"), (texts @ words).toarray()[batch]
+    table, batch = random.normal(size=(12, 32)).astype("f4"), random.integers(6, size=8, dtype="i4")
+    given, mixing = random.normal(size=(8, 32)).astype("f4"), (texts @ words).toarray()[batch]
     lengths = np.linalg.norm(mixing @ table, axis=1, keepdims=True)
     units = mixing @ table / lengths
     gradient = mixing.T @ ((given - units * (given * units).sum(axis=1, keepdims=True)) / lengths)
