@@ -94,3 +94,17 @@ def test_protein_vectors(session, embedded, tmp_path):
         weights = np.log((len(model) + 1) / np.array(list(terms.values())))
         mean = np.average([model[term] for term in terms], 0, weights)
         assert np.allclose(row.vector, mean, atol=1e-6)
+
+
+def test_match(session, tmp_path):
+    files = {"source": EXAMPLES / "toy.obo", "target": EXAMPLES / "lanterns.ttl"}
+    (rows,) = run_notebook(session, "05_match", output=tmp_path / "m.sssom.tsv", **files)
+    found = dict(zip(rows["object_label"], rows["subject_label"], strict=True))
+    assert found["blue glow, slow"] == "slow blue glow" and "Ultraviolet Glow" not in found
+    assert (tmp_path / "m.sssom.tsv").read_text().count("skos:exactMatch") == len(rows)
+
+
+def test_compare(session, embedded):
+    given = {"run": embedded[0], "annotations": EXAMPLES / "toy.gaf", "terms": "TOY:0000003"}
+    (rows,) = run_notebook(session, "06_compare", **given)
+    assert rows[0].evidence == "blue glow" and rows[0].score > rows[1].score
