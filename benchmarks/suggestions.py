@@ -13,13 +13,14 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.pipeline.embedding import graph_of
+from owl2vec_spark.spark.dataflow import Flow
 
 TOP, MOST_TERMS = 50, 4000
 Links = dict[str, set[str]]
 
 
 def _graph(name: str) -> OntologyGraph:
-    return graph_of(read_ontology(SPARK, real(name)), Settings())
+    return graph_of(Flow(), read_ontology(SPARK, real(name)), Settings()).collect(Flow())
 
 
 def _links(graph: OntologyGraph) -> tuple[Links, Links]:
@@ -65,7 +66,12 @@ def removed(name: str = "go") -> None:
     (parents, ancestors), (_, left) = _links(_graph(name)), _links(model.graph)
     lost = [(term, gone) for term in sorted(left) if (gone := parents[term] - left[term])]
     answers = dict(chance.sample(lost, min(len(lost), MOST_TERMS)))
-    _score(f"{name}, 30% removed", suggest(model, answers, top=TOP), answers, ancestors)
+    _score(
+        f"{name}, 30% removed",
+        suggest(model, answers, top=TOP, lacks_parent=True),
+        answers,
+        ancestors,
+    )
 
 
 def future() -> None:

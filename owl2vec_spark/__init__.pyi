@@ -26,6 +26,6 @@ from .refresh.job import refresh_store as refresh_store
 from .report.writing import write_report as write_report
 from .runs.store import Store as Store
 from .suggestions.sheets import write_sheet as write_sheet
-from .suggestions.sheets import write_template as write_template
 from .suggestions.suggest import suggest as suggest
+from .suggestions.template import write_template as write_template
 from .version import __version__ as __version__

@@ -115,6 +115,19 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument(
         "--top", type=int, default=10, metavar="N", help="for each term (default: 10)"
     )
+    suggest.add_argument("--best", type=int, metavar="N", help="only the best N rows overall")
+    suggest.add_argument("--min-score", type=float, metavar="X", help="only rows that score this")
+    suggest.add_argument(
+        "--reviewed",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="earlier sheets; a row with yes or no in `accept` does not come back",
+    )
+    suggest.add_argument(
+        "--lacks-parent", action="store_true", help="score as if each of --terms lacks a parent"
+    )
     suggest.add_argument(
         "--task", choices=("subsumption", "membership"), help="default: by each term's kind"
     )
@@ -126,6 +139,13 @@ def build_parser() -> argparse.ArgumentParser:
     )
     template.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="a .tsv or .csv name"
+    )
+    template.add_argument(
+        "--ids", metavar="FIRST..LAST", help="for new terms, as in EX:0001000..EX:0001999"
+    )
+    template.add_argument("--model", metavar="RUN", help="pass over the ids that this run has")
+    template.add_argument(
+        "--definition-property", metavar="IRI", help="for definitions (default: IAO:0000115)"
     )
 
     report = command("report", "write one HTML page about a run or a refresh", model=True)

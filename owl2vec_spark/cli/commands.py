@@ -104,23 +104,24 @@ def _suggest(arguments: Namespace) -> None:
     if arguments.definition and not arguments.label:
         raise InputError("--definition needs --label.")
     model = OWL2VecModel.load(arguments.model, spark)
-    check_sheet(output, [arguments.terms, arguments.new_terms, *inputs_of(model.manifest)])
+    lists = [arguments.terms, arguments.new_terms, *arguments.reviewed]
+    check_sheet(output, [*lists, *inputs_of(model.manifest)])
     new = read_new_terms(Location.of(arguments.new_terms, spark)) if arguments.new_terms else []
     if arguments.label is not None:
         new.append(NewTerm(arguments.label, arguments.definition or ""))
     terms = read_terms(model, Location.of(arguments.terms, spark)) if arguments.terms else None
-    write_sheet(
-        suggest(model, terms, new_terms=new, top=arguments.top, task=arguments.task), output
-    )
+    names = ("top", "task", "best", "min_score", "reviewed", "lacks_parent")
+    options = {name: getattr(arguments, name) for name in names}
+    write_sheet(suggest(model, terms, new_terms=new, **options), output)
     print(output)
 
 
 def _template(arguments: Namespace) -> None:
-    from owl2vec_spark.suggestions.sheets import write_template
+    from owl2vec_spark.suggestions.template import write_template
 
-    print(
-        f"{write_template(arguments.input, arguments.output)} accepted rows in {arguments.output}"
-    )
+    options = {name: getattr(arguments, name) for name in ("ids", "model", "definition_property")}
+    count = write_template(arguments.input, arguments.output, **options)
+    print(f"{count} accepted rows in {arguments.output}")
 
 
 def _report(arguments: Namespace) -> None:

@@ -175,7 +175,7 @@ BEST_ITEMS = pa.schema({"query": pa.string(), "item": pa.string(), "rank": pa.in
 
 POOLED = pa.schema({"item": pa.string(), "vector": _VECTOR, "terms": pa.int32()})
 
-# `term` is an IRI, or the label of a new term. `relation` is subClassOf or type.
+# `term` is an IRI, or the label of a new term. `relation` is subClassOf, type or `already exists`.
 # `score` is the chance that the row is right. Curators fill in `accept`.
 SUGGESTIONS = pa.schema(
     [
@@ -183,9 +183,8 @@ SUGGESTIONS = pa.schema(
         ("suggestion", pa.string()),
         ("rank", pa.int32()),
         ("score", pa.float64()),
-        *(
-            (name, pa.string())
-            for name in ("term_label", "suggestion_label", "relation", "evidence", "accept")
-        ),
+        *((name, pa.string()) for name in ("term_label", "suggestion_label", "relation")),
+        *((name, pa.string()) for name in ("evidence", "current_parents", "term_definition")),
+        *((name, pa.string()) for name in ("suggestion_definition", "accept")),
     ]
 )

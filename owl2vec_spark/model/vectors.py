@@ -42,8 +42,8 @@ def entity_vectors(
 ) -> pa.Table:
     """`make_vectors` for tables that the driver holds."""
     tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
-    starts, given = [0, len(graph.nodes)], joining | tables
-    made = make_vectors(Flow(), {}, starts, settings, Dataset.of(tokens), **given)
+    joining |= tables
+    made = make_vectors(Flow(), {}, [0, len(graph.nodes)], settings, Dataset.of(tokens), **joining)
     return Flow().collect(made["embeddings"])
 
 

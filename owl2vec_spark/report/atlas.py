@@ -18,9 +18,9 @@ from owl2vec_spark.report.layout import lay_out
 from owl2vec_spark.report.suggested import Suggestions
 
 MOST_TERMS = 50_000
+_GONE = "not in this version"
 _NEIGHBOURS_LISTED = 10
 _NEIGHBOURS_FOR_LAYOUT = 30
-_TO_PARENTS = [via for via in (*hierarchy.SUBSUMING, *hierarchy.TYPING) if via != "equivalent"]
 
 
 class Atlas:
@@ -33,13 +33,20 @@ class Atlas:
         self.iris = contiguous(model.table["iri"].take(self._rows))
         self._numbers = {iri: number for number, iri in enumerate(self.iris.to_pylist())}
 
-    def data(self) -> dict[str, Any]:
-        data = self._places() | self._branches() | self._texts()
-        data["parents"] = self._linked(*_TO_PARENTS)
-        data["equivalents"] = self._linked("equivalent")
+    def data(self, former: dict[str, str]) -> dict[str, Any]:
+        """`former` has the labels of terms that a refresh took away, by IRI."""
+        data, links = self._places() | self._branches() | self._texts(), self._graph.links
+        same, up = hierarchy.pairs(links, "equivalent"), upward_edges(links)
+        up = up[~np.isin(hierarchy.keys(up), hierarchy.keys(same))]
+        genus = hierarchy.pairs(links, "conjunct", "type_conjunct")
+        genus = genus[~np.isin(hierarchy.keys(genus), hierarchy.keys(up))]
+        data |= {"parents": self._linked(up), "genus": self._linked(genus)}
+        data["equivalents"] = self._linked(same)
+        for iri in former:
+            self._number(iri)
         data["suggestions"] = self._suggested()
         # Last, since the others add the terms that they mention.
-        return data | self._names()
+        return data | self._names(former)
 
     def _number(self, name: str) -> int:
         return self._numbers.setdefault(name, len(self._numbers))
@@ -92,9 +99,10 @@ class Atlas:
         }
         return texts
 
-    def _linked(self, *via: str) -> dict[int, list[int]]:
-        links = hierarchy.having(self._graph.links, *via)
-        names = self._by_term(links["subject"], self._graph.nodes["name"].take(links["object"]))
+    def _linked(self, edges: Ints) -> dict[int, list[int]]:
+        names = self._by_term(
+            pa.chunked_array([edges[:, 0]]), self._graph.nodes["name"].take(edges[:, 1])
+        )
         return {n: [self._number(name) for name in dict.fromkeys(its)] for n, its in names.items()}
 
     def _suggested(self) -> dict[int, list[list[Any]]]:
@@ -105,21 +113,24 @@ class Atlas:
         shown = [term for term in self.iris.to_pylist() if term in self._suggestions]
         return {
             self._number(term): [
-                [self._number(it.iri), round(it.score, 3), it.relation, it.evidence]
+                [self._number(it.iri), float(f"{it.score:.3g}"), it.relation, it.evidence]
                 for it in self._suggestions[term]
             ]
             for term in shown + new[:MOST_TERMS]
         }
 
-    def _names(self) -> dict[str, Any]:
+    def _names(self, former: dict[str, str]) -> dict[str, Any]:
         names = pa.array(list(self._numbers), pa.string())
         entities = self._graph.nodes.filter(is_entity(self._graph.nodes))
         found = entities.take(pc.index_in(names, contiguous(entities["name"])))
+        # A new term is known by its label. A sheet may also be older than the run.
+        kinds = pc.if_else(pc.match_substring_regex(names, r"^(\S+://|urn:)"), _GONE, "new term")
+        labels = pa.array(map(former.get, self._numbers), pa.string())
         return {
             "iri": list(self._numbers),
             "curie": [contract(name, self._graph.prefixes) for name in self._numbers],
-            "label": pc.coalesce(found["label"], names).to_pylist(),
-            "kind": found["kind"].fill_null("new term").to_pylist(),
+            "label": pc.coalesce(labels, found["label"], names).to_pylist(),
+            "kind": pc.coalesce(found["kind"], kinds).to_pylist(),
         }
 
 

@@ -10,19 +10,23 @@ from owl2vec_spark.data.arrays import contiguous
 from owl2vec_spark.data.namespaces import contract
 
 MOST_OF_A_KIND = 5_000
-KINDS = ("added", "removed", "obsoleted", "merged", "relabelled", "moved", "edited", "unchanged")
+GONE = ("removed", "obsoleted", "merged")
+KINDS = ("added", *GONE, "relabelled", "moved", "edited", "unchanged")
 _STEPS = (0, 0.0001, 0.001, 0.01, 0.1)
 
 
 def change_data(table: pa.Table, shown: pa.Array, prefixes: dict[str, str]) -> dict[str, Any]:
     """`table` is schemas.CHANGES, and `shown` holds the IRIs on the map."""
-    # A term may have several rows. The first in the order of KINDS gives its colour.
     kinds = [table.filter(pc.equal(table["change"], kind)) for kind in KINDS]
     table = pa.concat_tables(kinds)
     on_map = table.take(pc.index_in(shown, contiguous(table["iri"])))
     return {
         "kinds": [_listed(*pair, prefixes) for pair in zip(KINDS, kinds, strict=True) if pair[1]],
-        "change": on_map["change"].to_pylist(),
+        # A term may have changed in several ways.
+        "termsOf": {
+            kind: pc.index_in(rows["iri"], shown).drop_null().to_pylist()
+            for kind, rows in zip(KINDS, kinds, strict=True)
+        },
         "drift": _rounded(on_map["drift"]),
         "histogram": _histogram(table, on_map),
     }

@@ -21,10 +21,10 @@ function colourings(data) {
     ],
   };
   if (data.changes) {
-    const { change, drift, histogram } = data.changes;
+    const { termsOf, drift, histogram } = data.changes;
     const colours = { added: PALETTE[2], relabelled: PALETTE[4], moved: PALETTE[3], edited: PALETTE[1], unchanged: GREY };
     ways.change = Object.entries(colours).map(([kind, colour]) =>
-      group(kind, colour, (term) => change[term] === kind));
+      ({ label: kind, colour, terms: termsOf[kind], isBackground: colour === GREY }));
     if (histogram) {
       const ramp = [GREY, "#f2cf63", "#f08c1a", "#dc3b47", "#6b0f45"];
       ways.drift = [

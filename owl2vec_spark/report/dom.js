@@ -3,6 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const counted = (number) => number.toLocaleString("en");
+const chance = (score) => (score < 0.001 ? "< 0.001" : score.toFixed(3));
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -16,9 +17,9 @@ const note = (text) => element("p", { className: "note" }, text);
 function row({ label, curie, detail, figure, onclick }) {
   const name = element(
     "span", {},
-    element("b", {}, label), " ",
+    element("b", { dir: "auto" }, label), " ",
     curie !== label && element("small", {}, curie),
-    detail && element("small", { className: "detail" }, detail),
+    detail && element("small", { className: "detail", dir: "auto" }, detail),
   );
   const properties = { className: "row", onclick };
   return element(onclick ? "button" : "div", properties, name, element("small", {}, figure));

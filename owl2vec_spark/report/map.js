@@ -59,7 +59,7 @@ class TermMap {
     const entries = this.groups.map(({ label, colour, terms }, at) => element(
       "button", { onclick: () => this.isolate(this.isolated === at ? undefined : at) },
       element("span", { className: "swatch", style: `background: ${colour}` }),
-      label, " ", element("small", {}, counted(terms.length)),
+      element("bdi", {}, label), " ", element("small", {}, counted(terms.length)),
     ));
     byId("legend").replaceChildren(...entries);
     return this.isolate(undefined);
@@ -74,14 +74,14 @@ class TermMap {
 
   async draw() {
     this.drawnSize = this.dotSize;
-    const traces = this.groups.map(({ colour, terms, isBackground }, at) => {
-      const isFaded = this.inFocus && at !== this.isolated;
+    const groups = this.inFocus ? [this.groups[this.isolated]] : this.groups;
+    const traces = groups.map(({ colour, terms, isBackground }) => {
       const trace = {
-        type: this.type, mode: "markers", hoverinfo: isFaded ? "skip" : "none", customdata: terms,
+        type: this.type, mode: "markers", hoverinfo: "none", customdata: terms,
         x: terms.map((term) => this.data.x[term]), y: terms.map((term) => this.data.y[term]),
-        marker: { color: isFaded ? "#e6e9ed" : colour, size: this.drawnSize, opacity: 0.8 },
+        marker: { color: colour, size: this.drawnSize, opacity: 0.8 },
       };
-      return { trace, depth: isFaded ? 0 : isBackground ? 1 : 2 };
+      return { trace, depth: isBackground ? 0 : 1 };
     });
     const axis = (range) => ({ range: [...range], visible: false });
     await Plotly.react(
@@ -153,7 +153,7 @@ class TermMap {
     const parts = [];
     const boxes = [];
     const place = (className, [x, y], text) =>
-      parts.push(element("span", { className, style: `left: ${x}px; top: ${y}px` }, text));
+      parts.push(element("span", { className, dir: "auto", style: `left: ${x}px; top: ${y}px` }, text));
     const name = (term, style, gap) => {
       const at = this.pixels(term);
       if (!at) return;

@@ -15,10 +15,19 @@ from owl2vec_spark.evaluation.metrics import Metrics
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.report import sections
 from owl2vec_spark.report.atlas import Atlas
-from owl2vec_spark.report.changes import change_data
+from owl2vec_spark.report.changes import GONE, change_data
 from owl2vec_spark.report.suggested import Suggestions
 
-_SCRIPTS = ("dom.js", "colourings.js", "map.js", "search.js", "term.js", "charts.js", "changes.js")
+_SCRIPTS = (
+    "dom.js",
+    "colourings.js",
+    "map.js",
+    "search.js",
+    "term.js",
+    "charts.js",
+    "changes.js",
+    "suggestions.js",
+)
 
 
 def render(model: OWL2VecModel, suggestions: Suggestions | None) -> str:
@@ -27,7 +36,9 @@ def render(model: OWL2VecModel, suggestions: Suggestions | None) -> str:
     changes = None
     if "changes" in manifest["stages"]:
         changes = change_data(model.read("changes"), atlas.iris, model.graph.prefixes)
-    data = atlas.data() | {
+    listed = [kind for kind in changes["kinds"] if kind["kind"] in GONE] if changes else []
+    former = {row["iri"]: row["label"] for kind in listed for row in kind["rows"]}
+    data = atlas.data(former) | {
         "total": len(model),
         "hasSuggestions": suggestions is not None,
         "metrics": metrics,
@@ -37,6 +48,7 @@ def render(model: OWL2VecModel, suggestions: Suggestions | None) -> str:
         title=escape(_title(manifest)),
         summary=escape(_summary(model)),
         sample=_sample_notice(len(atlas.iris), len(model), bool(suggestions)),
+        headline=sections.metrics_headline(metrics) if metrics else "",
         metrics=sections.metrics_section(metrics) if metrics else "",
         refresh=sections.refresh_section(model) if "refresh" in manifest else "",
         counts=sections.counts_section(manifest),

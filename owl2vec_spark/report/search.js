@@ -1,7 +1,7 @@
 // Finding terms by label, CURIE, IRI, synonym or alternative id.
 
 const folded = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/[\s_:]+/g, " ").trim();
+  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/[\s_:,\p{Pd}]+/gu, " ").trim();
 
 /** Every name of every term. `via` says why a name that the list does not show has matched. */
 function searchIndex(data) {

@@ -41,6 +41,12 @@ def _folded(title: str, content: str) -> str:
     return f"<details><summary>{escape(title)}</summary>{content}</details>"
 
 
+def metrics_headline(metrics: Metrics) -> str:
+    scorers = {metrics["scorer"]: metrics} | metrics["baselines"]
+    figures = " · ".join(f"{name} {it['mrr']:.3f}" for name, it in scorers.items() if it["mrr"])
+    return f'<p id="headline">MRR on {escape(metrics["evaluated_on"])}: {escape(figures)}</p>'
+
+
 def metrics_section(metrics: Metrics) -> str:
     header, *rows = metrics.rows()
     return _section(

@@ -1,6 +1,8 @@
 """Suggestions for curators: the likeliest missing parents and types."""
 
 import dataclasses
+import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data import schemas
 from owl2vec_spark.data.arrays import Ints
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import local_name
@@ -30,6 +31,8 @@ from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.storage.lists import read_records, read_rows
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.suggestions.best_links import best_links
+from owl2vec_spark.suggestions.rows import chosen, existing, sheet_rows, with_existing
+from owl2vec_spark.suggestions.sheets import Place, read_decisions
 
 
 class NewTerm(NamedTuple):
@@ -54,15 +57,26 @@ def suggest(
     new_terms: Iterable[tuple[str, str] | str] = (),
     top: int = 10,
     task: str | None = None,
+    best: int | None = None,
+    min_score: float | None = None,
+    reviewed: Place | Iterable[Place] = (),
+    lacks_parent: bool = False,
 ) -> pa.Table:
     """schemas.SUGGESTIONS: parents for classes and types for individuals, or those of one `task`.
 
     `terms` are IRIs, CURIEs or labels. `new_terms` are labels, or (label, definition), that the
     ontology does not have. With neither, every term gets suggestions.
 
-    `score` is the chance that a row is right. A term that is asked about is taken to lack a link.
-    With no `terms`, the score also includes the chance that the term lacks one at all.
+    `score` is the chance that a row is right. It includes the chance that a known term lacks a
+    link at all, unless `lacks_parent` says so. `best` and `min_score` keep the best rows overall,
+    sorted. A row that has a decision in a `reviewed` sheet is left out.
     """
+    if best is not None and best < 1:
+        raise InputError(f"best must be at least 1, not {best}.")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError(f"min_score must be from 0 to 1, not {min_score}.")
+    if lacks_parent and terms is None:
+        raise InputError("lacks_parent needs the terms that lack one.")
     if not 1 <= top <= SHORTLIST:
         raise InputError(f"top must be from 1 to {SHORTLIST}, not {top}.")
     settings = model.settings.replace(task=task or "subsumption", features=Settings().features)
@@ -71,6 +85,11 @@ def suggest(
         raise InputError("A new term needs a label.")
     if not len(candidates_of(model.graph)):
         raise InputError("This ontology has no class to suggest.")
+    sheets = [reviewed] if isinstance(reviewed, str | os.PathLike | Location) else reviewed
+    marked = (row for it in sheets for row, _ in read_decisions(Location.of(it, model.spark)))
+    decided = {(row["term"], row["suggestion"]) for row in marked}
+    # Others move up in place of the rows that are left out.
+    ranked = top + max(Counter(term for term, _ in decided).values(), default=0)
     heads = _heads(model, [] if terms is None and new else terms)
     kinds = np.array(model.graph.nodes["kind"].take(heads))
 
@@ -82,14 +101,17 @@ def suggest(
         )
         if len(own):
             own_task = settings.replace(task=each.name)
-            parts.append(_suggestions(model, model.graph, own_task, own, top, terms is not None))
+            links = _links(model, model.graph, own_task, own, ranked, lacks_parent)
+            parts.append(sheet_rows(model.graph, links, local_name(each.predicate), False))
     if new:
         added = model.graph.nodes.num_rows + np.arange(len(new))
         graph = _with_new_terms(model.graph, new, TASKS[settings.task])
-        parts.append(_suggestions(model, graph, settings, added, top, True))
+        same = {int(added[at]): it for at, it in existing(model, [t.label for t in new]).items()}
+        links = _links(model, graph, settings, added, ranked + 1, True)
+        parts.append(with_existing(graph, links, same, local_name(TASKS[settings.task].predicate)))
     if not parts:
         raise InputError(f"None of these terms can take part in {task or 'either task'}.")
-    return pa.concat_tables(parts)
+    return chosen(pa.concat_tables(parts), decided, top, best, min_score)
 
 
 def _heads(model: OWL2VecModel, terms: Iterable[str] | None) -> Ints:
@@ -124,13 +146,13 @@ def _with_new_terms(graph: OntologyGraph, new: Sequence[NewTerm], task: Task) ->
     )
 
 
-def _suggestions(
+def _links(
     model: OWL2VecModel,
     graph: OntologyGraph,
     settings: Settings,
     heads: Ints,
     top: int,
-    named: bool,
+    known_to_lack: bool,
 ) -> pa.Table:
     is_new, task = graph is not model.graph, TASKS[settings.task]
     flow, vectors = settled(Flow(model.spark)), node_vectors(model.graph, model.table)
@@ -144,24 +166,7 @@ def _suggestions(
     if ranker.booster.trees is None:
         log.warning("There are too few links to learn from, so the scores are not calibrated.")
     log.info("Ranking for %s terms.", f"{len(heads):,}")
-    best = best_links(flow, ranker, heads, top, named, settings.partitions)
-    terms, tails = (
-        graph.nodes.select(["name", "label"]).take(best[end]) for end in ("head", "tail")
-    )
-    columns = [
-        terms["label" if is_new else "name"],
-        tails["name"],
-        best["rank"],
-        best["score"],
-        terms["label"],
-        tails["label"],
-    ]
-    columns += [
-        pa.repeat(local_name(task.predicate), len(best)),
-        best["evidence"],
-        pa.repeat("", len(best)),
-    ]
-    return pa.table(columns, schema=schemas.SUGGESTIONS)
+    return best_links(flow, ranker, heads, top, known_to_lack, settings.partitions)
 
 
 def _booster(flow: Flow, model: OWL2VecModel, problem: Problem, new_terms: bool) -> Booster:

@@ -3,13 +3,16 @@
 import pyarrow as pa
 import pytest
 
+from owl2vec_spark import embed
 from owl2vec_spark.data import schemas
 from owl2vec_spark.evaluation.metrics import Metrics
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.pipeline.embedding import run_until
 from owl2vec_spark.report import atlas
 from owl2vec_spark.report.writing import write_report
+from owl2vec_spark.spark.session import LazySession
 from owl2vec_spark.suggestions.sheets import write_sheet
+from tests.samples import QUICK, ontology
 
 EX = "http://example.org/zoo#"
 
@@ -23,7 +26,9 @@ def visit(browser, tmp_path):
         write_report(model, path, suggestions)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
-        page.on("request", lambda it: it.url == path.as_uri() or faults.append(it.url))
+        page.on(
+            "request", lambda it: it.url.partition("#")[0] == path.as_uri() or faults.append(it.url)
+        )
         page.on("pageerror", faults.append)
         page.on("console", lambda it: it.type == "error" and faults.append(it.text))
         page.goto(path.as_uri())
@@ -123,10 +128,64 @@ def test_suggestions_changes_and_markup_on_a_phone(visit, model, markup, tmp_pat
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_a_term_has_an_address_and_takes_the_focus(visit, model):
+    page = visit(model)
+    look_up(page, "bird-number 3")
+    assert (
+        page.url.endswith("#term=ex:bird3")
+        and page.evaluate("document.activeElement.tagName") == "H2"
+    )
+    page.click("#parents button")
+    for move, title in (
+        (page.go_back, "bird number 3"),
+        (page.reload, "bird number 3"),
+        (page.go_back, "Explore the map"),
+    ):
+        move()
+        page.wait_for_selector(f"#term h2:text-is('{title}')")
+
+
+def test_a_refresh_shows_each_terms_past_and_counts_it_alike(visit, model):
+    page = visit(
+        model,
+        pa.table(
+            {
+                "term": [EX + "eel", EX + "fish1"],
+                "suggestion": [EX + "bird"] * 2,
+                "score": [1e-5, 0.5],
+            }
+        ),
+    )
+    assert texts(page, "#best b") == ["fish number 1", "eel"]
+    assert texts(page, "#best .row > small") == ["0.500", "< 0.001"]
+    page.click("#best button")
+    assert "not in this version · removed" in page.text_content("#term .note")
+    for query, past in (("trout", "was: fish number 0"), ("bird number 0", "from bird to fish")):
+        look_up(page, query)
+        assert past in page.text_content("#since-the-last-version")
+    page.select_option("#colouring", "change")
+    listed = {" ".join(it.split()[::-1]) for it in texts(page, "#changes > .chip")}
+    assert set(texts(page, "#legend button")) == listed - {"removed 1"}
+    page.click("#legend button")
+    page.wait_for_function("map.data.flatMap(trace => trace.x).length === 1")
+
+
+def test_the_genus_of_a_definition_is_no_parent(visit, tmp_path):
+    text = """:b rdfs:subClassOf :top . :c rdfs:subClassOf :b ; rdfs:label "תהליך (2)" ;
+        owl:equivalentClass [ owl:intersectionOf ( :top [ a owl:Restriction ; owl:onProperty :r ; owl:someValuesFrom :b ] ) ] ."""
+    page = visit(embed(LazySession(), ontology(text), tmp_path / "run", **QUICK))
+    look_up(page, "top")
+    assert texts(page, "#children b") == ["b"]
+    look_up(page, "תהליך")
+    assert (texts(page, "#parents b"), texts(page, "#defined-as-a-kind-of b")) == (["b"], ["top"])
+    assert page.evaluate("getComputedStyle(document.activeElement).direction") == "rtl"
+
+
 def test_metrics_counts_and_timings(visit, evaluation):
     page, manifest = visit(evaluation), evaluation.manifest
     metrics = Metrics((evaluation.run / "metrics.json").read_json())
     assert texts(page, "#metrics tr > *") == [cell for row in metrics.rows() for cell in row]
+    assert f"logistic {metrics['mrr']:.3f}" in page.text_content("header #headline")
     bars = page.evaluate("document.getElementById('metrics-chart').data")
     assert [bar["name"] for bar in bars] == ["logistic", *metrics["baselines"]]
     top = bars[0]["y"][0] + bars[0]["error_y"]["array"][0]

@@ -67,9 +67,23 @@ def test_a_template_replaces_only_an_unedited_template(tmp_path):
     write_sheet(sheet(accept="yes"), source)
     write_sheet(sheet(), tmp_path / "other.csv")
     assert write_template(source, template) == write_template(source, template) == 1
-    template.write_bytes(template.read_bytes().replace(b"\n,caf", b"\nEX:1,caf"))
+    template.write_bytes(template.read_bytes().replace(b"\nID NEEDED,caf", b"\nEX:1,caf"))
     for target in (source, template, tmp_path / "other.csv"):
         before = target.read_bytes()
         with pytest.raises(InputError, match="left alone"):
             write_template(source, target)
         assert target.read_bytes() == before
+
+
+def test_new_terms_are_numbered_from_a_range_and_carry_their_definitions(tmp_path):
+    rows = sheet(
+        ["hake", "ling", "hake", "http://purl.obolibrary.org/obo/EX_0000008"], "yes"
+    ).to_pylist()
+    rows[0]["term_definition"] = "A fish."
+    write_sheet(pa.Table.from_pylist(rows, schemas.SUGGESTIONS), source := tmp_path / "s.csv")
+    with pytest.raises(InputError, match="has 1 free"):
+        write_template(source, tmp_path / "t.csv", ids="EX:0000008..EX:0000009")
+    write_template(source, tmp_path / "t.csv", ids="EX:0000008..EX:0000010")
+    _, rules, *written = rows_of(tmp_path / "t.csv")
+    assert [row[0] for row in written[:3]] == ["EX:0000009", "EX:0000010", "EX:0000009"]
+    assert (rules[4], written[0][4]) == ("A http://purl.obolibrary.org/obo/IAO_0000115", "A fish.")

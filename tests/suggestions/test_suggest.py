@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import owl2vec_spark as o2v
@@ -94,6 +95,7 @@ def test_the_command_finds_removed_parents_with_calibrated_scores(model, tmp_pat
             str(model.run.place),
             "--terms",
             str(tmp_path / "terms.txt"),
+            "--lacks-parent",
             "--top",
             "3",
             "-o",
@@ -124,6 +126,37 @@ def test_a_new_term_is_placed_by_its_text(model):
     label = "unheard " + " ".join(TREE[40][0].split()[:2])
     (best,) = o2v.suggest(model, new_terms=[(label, f"A kind of {label}.")], top=1).to_pylist()
     assert (best["term"], best["suggestion"]) == (label, iri(40))
+
+
+def test_naming_a_term_changes_no_score_and_decided_rows_make_way(model, tmp_path):
+    everything, sheet = o2v.suggest(model, top=3), tmp_path / "reviewed.csv"
+    own = o2v.suggest(model, [iri(40)], top=3).to_pylist()
+    assert own == [row for row in everything.to_pylist() if row["term"] == iri(40)]
+    assert own[0]["current_parents"] == TREE[TREE[40][1]][0]
+    assert own[0]["suggestion_definition"] == f"A kind of {own[0]['suggestion_label']}."
+    assert o2v.suggest(model, [iri(40)], lacks_parent=True)["score"][0].as_py() > own[0]["score"]
+
+    scores = sorted(everything["score"].to_pylist(), reverse=True)
+    assert o2v.suggest(model, top=3, best=7)["score"].to_pylist() == scores[:7]
+    assert len(o2v.suggest(model, top=3, min_score=0.5)) == sum(it >= 0.5 for it in scores)
+
+    o2v.write_sheet(pa.Table.from_pylist([own[0] | {"accept": "no"}, own[1]]), sheet)
+    again = o2v.suggest(model, [iri(40)], top=2, reviewed=sheet).to_pylist()
+    assert again == [row | {"rank": row["rank"] - 1} for row in own[1:]]
+
+
+def test_a_new_term_that_exists_is_said_to(example, tmp_path, caplog):
+    model = o2v.embed(LazySession(), example, tmp_path, **QUICK)
+    rows = o2v.suggest(
+        model, new_terms=["Carrot soups", "chèvre", "turnip soup"], top=5
+    ).to_pylist()
+    said = {row["term"]: row for row in rows if row["relation"] == "already exists"}
+    assert {term: (row["suggestion_label"], row["rank"]) for term, row in said.items()} == {
+        "Carrot soups": ("carrot soup", 1),
+        "chèvre": ("fresh goat cheese", 1),
+    }
+    assert len({(row["term"], row["suggestion"]) for row in rows}) == len(rows) == 15
+    assert "'chèvre' already exists" in caplog.text
 
 
 def test_individuals_get_types(example, tmp_path):

@@ -12,6 +12,7 @@ from owl2vec_spark.storage.location import Location
 # Fitting embeds the ontology again, so the trees depend on every stage's code.
 _CODE = (
     "corpus",
+    "encoder",
     "estimator",
     "graph",
     "model",
