@@ -1,19 +1,17 @@
 """MRR on test, against every class."""
 
-import numpy as np
-from harness import SPARK, header, parts, real, row, task_of, timed, work
+from harness import SPARK, header, parts, real, row, task_of, work
 
 from owl2vec_spark import ablate, embed, evaluate
 from owl2vec_spark.evaluation.metrics import Metrics
 
 PAPERS = ("helis", "foodon", "go")
-SEEDS = (42, 43, 44)
 HITS = ("hits_at_1", "hits_at_5", "hits_at_10")
 
 
-def _evaluate(name: str, seed: int = SEEDS[0], **options: object) -> Metrics:
-    run = work(f"accuracy/{name}-{options.get('preset', seed)}")
-    return evaluate(SPARK, real(name), run, task=task_of(name), seed=seed, **options)
+def _evaluate(name: str, **options: object) -> Metrics:
+    run = work(f"accuracy/{name}-{options.get('preset', 'default')}")
+    return evaluate(SPARK, real(name), run, task=task_of(name), **options)
 
 
 def _seconds(metrics: Metrics) -> str:
@@ -41,42 +39,33 @@ def ablation(*names: str) -> None:
         print(f"\n{name}\n{ablate(SPARK, real(name), work(f'ablation/{name}'), **options)}")
 
 
-def _splits(names: tuple[str, ...], scorer: str, prefix: str, seeds: tuple[int, ...]) -> None:
+def _scored(names: tuple[str, ...], scorer: str, prefix: str) -> None:
     measure = f"{prefix}mrr"
-    header("Ontology", f"{scorer} {measure}", "Splits", *HITS, "lexical", "cosine", "Seconds")
+    header("Ontology", f"{scorer} {measure}", "95%", *HITS, "lexical", "cosine", "Fit + rank, s")
     for name in names:
-        runs: list[Metrics] = []
-        seconds = [
-            timed(lambda s=seed, n=name, r=runs: r.append(_evaluate(n, s, scorer=scorer)))
-            for seed in seeds
-        ]
-        figures = [
-            [m[measure], *(m[prefix + k] for k in HITS)]
-            + [m["baselines"][baseline][measure] for baseline in ("lexical", "cosine")]
-            for m in runs
-        ]
-        mean, *rest = np.mean(figures, axis=0).tolist()
-        each = ", ".join(f"{m[measure]:.3f}" for m in runs)
-        row(name, mean, each, *rest, f"{seconds[0]:.0f} ({_seconds(runs[0])})")
+        m = _evaluate(name, scorer=scorer)
+        interval = "{:.3f} to {:.3f}".format(*m["confidence_intervals"][measure])
+        baselines = (m["baselines"][baseline][measure] for baseline in ("lexical", "cosine"))
+        row(name, m[measure], interval, *(m[prefix + k] for k in HITS), *baselines, _seconds(m))
 
 
 def ranker(*names: str) -> None:
     """Default settings."""
-    _splits(names or PAPERS, "ranker", "", SEEDS)
+    _scored(names or PAPERS, "ranker", "")
 
 
 def forest(*names: str) -> None:
     """Default vectors under the paper's forest."""
-    _splits(names or PAPERS, "forest", "paper_", SEEDS)
+    _scored(names or PAPERS, "forest", "paper_")
 
 
 def unseen(*names: str) -> None:
-    """Ontologies that had no part in choosing the defaults, on the first split."""
-    _splits(names or ("doid", "edam", "om"), "ranker", "", SEEDS[:1])
+    """Ontologies that had no part in choosing the defaults."""
+    _scored(names or ("doid", "edam", "om"), "ranker", "")
 
 
 def features(*names: str) -> None:
-    """Where the ranker's gain comes from, on the first split."""
+    """Where the ranker's gain comes from."""
     header("Ontology", "Features", "MRR", *HITS)
     for name in names or PAPERS:
         for groups in ("graph,ids,text", "graph,text,vector", "vector"):

@@ -147,9 +147,9 @@ def mentions() -> None:
         ranks["MiniLM"] = by_names(asked @ offered.T)
         both = embed(SPARK, real("doid"), work("vectors/doid-minilm"), sentence_model=MINILM)
         ranks["`search` with MiniLM"] = by_search(both)
-    header("Method", "Test: first", "In ten", "Valid: first", "In ten")
+    header("Method", "Test: first", "In ten", "All: first", "In ten")
     for method, own in ranks.items():
-        row(method, *((own[part] <= k).mean() for part in (is_test, ~is_test) for k in (1, 10)))
+        row(method, *((own[part] <= k).mean() for part in (is_test, slice(None)) for k in (1, 10)))
 
 
 def speed(*names: str) -> None:

@@ -13,6 +13,7 @@ from owl2vec_spark.data.graph import OntologyGraph
 # The links whose closure gives a class's ancestors, and those that give an individual's types.
 SUBSUMING = ("subclass", "equivalent", "conjunct")
 TYPING = ("type", "type_conjunct")
+_LEVELS = 12
 
 
 def keys(edges: Ints) -> Ints:
@@ -63,6 +64,18 @@ def reachable(start: sparse.csr_matrix, steps: sparse.csr_matrix) -> sparse.csr_
         reached = reached + frontier
     reached.sort_indices()
     return reached
+
+
+def terms_below(links: pa.Table, least_size: int) -> np.ndarray:
+    """For each node, about how many lie below it. One with several parents is shared among them."""
+    children, parents = ends(having(links, "subclass", "type")).T
+    size = max(least_size, children.max(initial=0) + 1, parents.max(initial=0) + 1)
+    shares = 1 / np.bincount(children)[children]
+    up = sparse.csc_matrix((shares, (parents, children)), (size, size), np.float32)
+    level, below = np.ones(size, np.float32), np.zeros(size, np.float32)
+    for _ in range(_LEVELS):
+        below += (level := up @ level)
+    return below
 
 
 def ancestors(

@@ -275,7 +275,7 @@ class OWL2VecModel:
 
     @cached_property
     def names(self) -> Names:
-        return Names.of(self.encoder, self._load("names"))
+        return Names.of(self.encoder, self._load("names"), self._load("links"))
 
     def search(self, texts: str | Iterable[str], top: int = 10) -> pa.Table:
         """schemas.FOUND: for each text, the terms whose label or synonym is most like it."""

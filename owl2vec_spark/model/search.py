@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.arrays import Floats, Ints, Ragged, contiguous
 from owl2vec_spark.data.quantised import Quantised
-from owl2vec_spark.encoder.encoder import Encoder
+from owl2vec_spark.encoder.encoder import SIZE, Encoder
 from owl2vec_spark.encoder.typos import mended
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model.neighbours import nearest
@@ -23,8 +24,12 @@ _SPELLING = 0.3
 _LOOSE = 0.985
 # A word that the ontology lacks may be no typo.
 _MENDED = 0.9
-# Only the very name scores 1. This is for its words in another order or number.
-_SAME_WORDS = 0.99
+# Only the very name scores 1. These are for its words in another order or number, and for others.
+_SAME_WORDS, _OTHER_WORDS = 0.99, 0.96
+# With a sentence model: its share of the cosine, and the spelling's of the score.
+_SENTENCES, _SPELLING_BESIDE_SENTENCES = 0.8, 0.1
+# A text that is no name more often means a general term than one of the many below it.
+_GENERAL = 0.01
 _PAIRS_AT_ONCE = 200_000
 
 
@@ -45,13 +50,16 @@ class Names:
     texts: pa.Array
     weights: Floats
     vectors: Floats
+    generalities: Floats  # by node
 
     @classmethod
-    def of(cls, encoder: Encoder, table: pa.Table) -> "Names":
-        """From schemas.NAMES."""
+    def of(cls, encoder: Encoder, table: pa.Table, links: pa.Table) -> "Names":
+        """From schemas.NAMES and schemas.LINKS."""
         weights = np.where(table["exact"], 1, _LOOSE).astype(np.float32)
         vectors = Quantised.from_table(table).take(slice(None))
-        return cls(encoder, np.asarray(table["node"]), contiguous(table["text"]), weights, vectors)
+        nodes = np.asarray(table["node"])
+        generalities = np.log1p(hierarchy.terms_below(links, int(nodes.max(initial=0)) + 1))
+        return cls(encoder, nodes, contiguous(table["text"]), weights, vectors, generalities)
 
     def search(self, texts: pa.Array, top: int) -> pa.Table:
         """Rows of `query` (a text's number), `node`, `name`, `rank` and `score`."""
@@ -65,13 +73,19 @@ class Names:
         readings = pa.concat_arrays([texts, pa.array(mends.values(), pa.string())])
         vectors = self.encoder.encode(readings)
         asked = np.flatnonzero(vectors.any(axis=1))  # A text with no word is like no name.
+        spelling = _SPELLING
+        if self.encoder.sentence_model:
+            spelling = _SPELLING_BESIDE_SENTENCES
+            vectors[:, :SIZE] *= 2 * (1 - _SENTENCES)
+            vectors[:, SIZE:] *= 2 * _SENTENCES
         rows, cosines = nearest(vectors[asked], self.vectors, count)
         asked, rows = np.repeat(asked, rows.shape[1]), rows.ravel()
         distinct, places = np.unique(rows, return_inverse=True)
         both = pa.concat_arrays([readings, self.texts.take(distinct)])
         spellings = self.encoder.spellings(both)
         alike = products(spellings[asked], spellings[len(readings) + places])
-        scores = ((1 - _SPELLING) * cosines.ravel() + _SPELLING * alike).clip(0, _SAME_WORDS - 0.01)
+        scores = (1 - spelling) * cosines.ravel() + spelling * alike
+        scores = (scores + _GENERAL * self.generalities[self.nodes[rows]]).clip(0, _OTHER_WORDS)
         scores[alike > 0.9999] = _SAME_WORDS
         lower = pc.utf8_lower(pc.utf8_trim_whitespace(both))
         scores[np.asarray(pc.equal(lower.take(asked), lower.take(len(readings) + places)))] = 1
