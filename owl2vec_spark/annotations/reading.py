@@ -106,8 +106,9 @@ def _file(place: Location, schema: pa.Schema, required: tuple[str, ...]) -> pa.T
         raise InputError(f"{place} has no rows below its header.")
     cells = {it.name: [row.get(it.name) or None for row in rows] for it in schema}
     columns = {name: unescaped(pa.array(own, pa.string())) for name, own in cells.items()}
-    if "weight" in columns:  # A spreadsheet may write a decimal comma.
-        columns["weight"] = pc.replace_substring(columns["weight"], ",", ".")
+    if "weight" in columns:  # A spreadsheet may write a decimal comma. 1,500 could be either.
+        decimal = r"^(0|\d{4,}),(\d+)$|^(\d+),(\d{1,2}|\d{4,})$"
+        columns["weight"] = pc.replace_substring_regex(columns["weight"], decimal, r"\1\3.\2\4")
     return pa.table(columns)
 
 

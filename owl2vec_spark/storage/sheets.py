@@ -24,6 +24,10 @@ _NUMERIC_WORDS = re.compile(
     r"|oct(ober)?|(nov|dec)(ember)?|[ap]m?|[etz]",
     re.IGNORECASE,
 )
+# None of those starts with a single letter, as the accession P04637 does.
+_ACCESSION = re.compile(r"[^\W\d_][\W\d]")
+# A number in these columns is an id that programs join on, and a spreadsheet keeps it whole.
+_ID_COLUMNS, _PLAIN_NUMBER = ("left", "right", "query", "item"), re.compile(r"[1-9]\d{0,10}")
 _ROWS_IN_A_BATCH = 2**15
 
 
@@ -75,26 +79,32 @@ def as_lines(
     """
     needs_quotes = re.compile(f'["\r\n{separator}]').search
 
-    def written(cell: object) -> str:
-        text = _as_text(cell) if isinstance(cell, str) else "" if cell is None else str(cell)
+    def written(cell: object, is_id: bool = False) -> str:
+        is_text = isinstance(cell, str) and not (is_id and _PLAIN_NUMBER.fullmatch(cell))
+        text = _as_text(str(cell)) if is_text else "" if cell is None else str(cell)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
-    def cells(column: pa.ChunkedArray) -> pa.Array:
+    def cells(name: str, column: pa.ChunkedArray) -> pa.Array:
         coded = contiguous(column).dictionary_encode(null_encoding="encode")
-        return pa.array(map(written, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
+        texts = (written(cell, name in _ID_COLUMNS) for cell in coded.dictionary.to_pylist())
+        return pa.array(texts, pa.string()).take(coded.indices)
 
     yield (separator.join(map(written, table.column_names)) + end).encode()
     for start in range(0, len(table), _ROWS_IN_A_BATCH):
         columns = table.slice(start, _ROWS_IN_A_BATCH).columns
         more = [] if ready is None else [ready.slice(start, _ROWS_IN_A_BATCH)]
-        rows = pc.binary_join_element_wise(*map(cells, columns), *more, separator)
+        rows = pc.binary_join_element_wise(
+            *map(cells, table.column_names, columns), *more, separator
+        )
         yield utf8(pc.binary_join_element_wise(rows, end, "")).values.tobytes()
 
 
 def _as_text(cell: str) -> str:
     words = (word[0] for word in _WORD.finditer(cell))
     is_number = all(map(_NUMERIC_WORDS.fullmatch, words)) and re.search(r"\d", cell)
-    return "'" + cell if is_number or _SPECIAL.match(cell) else cell
+    return (
+        "'" + cell if (is_number and not _ACCESSION.match(cell)) or _SPECIAL.match(cell) else cell
+    )
 
 
 def unescaped(cells: pa.Array) -> pa.Array:

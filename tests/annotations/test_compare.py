@@ -106,6 +106,18 @@ def test_the_command_keeps_every_pair_and_counts_unknown_terms(model, tmp_path, 
     assert pooled["item"] == [*"abcd"] and np.allclose(pooled["vector"][3], model["TT:00055"])
 
 
+def test_ids_are_written_as_given_and_an_ambiguous_weight_is_refused(model, tmp_path, capsys):
+    path = tmp_path / "a.csv"
+    path.write_text("item;term;weight\nP04637;TT:00040;0,125\n7157;TT:00041;1,5\n=A0;TT:00020;\n")
+    main(["compare", "--model", str(model.run.place), "--annotations", str(path), "--top", "1"])
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split("\t")[0] for line in lines] == ["query", "7157", "'=A0", "P04637"]
+    assert [it[2] for it in read(path)] == [0.125, 1.5, None]
+    path.write_text("item;term;weight\na;TT:00040;1,500\n")
+    with pytest.raises(InputError, match="1,500"):
+        read(path)
+
+
 def test_a_query_finds_the_item_that_covers_it(model):
     known = frame(wide=[40, 50, 20, 33, 55], narrow=[40], other=[21, 34])
     found = compare(model, known, queries=frame(q=[40, 50]), top=2).to_pydict()

@@ -8,7 +8,7 @@ from owl2vec_spark.data import schemas
 
 PARENT = "http://example.org/parent"
 AWKWARD = ["+1 shift", "=2*3", "0034", "'twas", "3 March", "Dec-5", "2 pm", "$5", "(7)", "#N/A"]
-PLAIN = ["B12", "mayonnaise 2", "3 eggs", "true bug", "café"]
+PLAIN = ["P53", "T4", "B12", "mayonnaise 2", "3 eggs", "true bug", "café"]
 
 
 def sheet(terms=("café",), accept=""):
