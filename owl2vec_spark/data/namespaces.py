@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import count
+from urllib.parse import urljoin
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -98,6 +99,12 @@ def merge_prefixes(declared: Iterable[Mapping[str, str]]) -> dict[str, str]:
             merged[next(c for c in choices if c not in merged | STANDARD_PREFIXES)] = namespace
             named.add(namespace)
     return dict(sorted(merged.items()))
+
+
+def resolve_iri(base: str, reference: str) -> str:
+    """Before Python 3.14, urljoin drops an empty fragment, which ends many a namespace."""
+    path, mark, fragment = reference.partition("#")
+    return urljoin(base.partition("#")[0], path) + mark + fragment
 
 
 def local_name(iri: str) -> str:

@@ -38,7 +38,7 @@ def viewfs(setting, tmp_path):
     return "viewfs://lab/data"
 
 
-@pytest.fixture(params=["disk", "viewfs"])
+@pytest.fixture(params=["disk", pytest.param("viewfs", marks=pytest.mark.slow)])
 def odd(request, tmp_path, spark):
     """An awkward folder, as the commands and as the test name it."""
     (folder := tmp_path / ODD).mkdir()

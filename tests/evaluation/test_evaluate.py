@@ -86,10 +86,12 @@ def test_the_corpus_is_that_of_the_training_ontology_read_from_a_file(tmp_path, 
     ]
     (tmp_path / "train.ttl").write_text(turtle(train))
     expected = o2v.embed(LazySession(), tmp_path / "train.ttl", tmp_path / "expected", **options)
-    for name in ("corpus", "vocabulary", "embeddings"):
+    for name in ("corpus", "vocabulary", "encoder"):
         assert rows(tmp_path / "run" / name) == rows(tmp_path / "expected" / name)
+    evaluated = o2v.OWL2VecModel.load(tmp_path / "run").table
+    assert evaluated.drop_columns("source") == expected.table.drop_columns("source")
     assert len(rows(tmp_path / "run/triples")) == len(rows(tmp_path / "expected/triples"))
-    assert expected.table != full.table
+    assert expected.table["vector"] != full.table["vector"]
 
 
 @pytest.mark.parametrize("task", ["subsumption", "membership"])

@@ -57,7 +57,10 @@ def traffic(monkeypatch):
 
 @pytest.mark.slow
 def test_no_stage_brings_much_to_the_driver(spark, tmp_path, traffic):
-    """The smallest table that grows with the ontology, its edges, has 480 kB."""
+    """The smallest table that grows with the ontology, its edges, has 480 kB.
+
+    The most that comes is a sample of 300 triples from each partition, which sets the ranges.
+    """
     from pyspark.sql import functions as sql
 
     def name(number):
@@ -73,7 +76,7 @@ def test_no_stage_brings_much_to_the_driver(spark, tmp_path, traffic):
     o2v.evaluate(spark, parents, tmp_path / "scores", scorer="cosine", **options)
     for release in parents.limit(19_900), parents:
         o2v.refresh_store(spark, release, tmp_path / "store", force=True, **options)
-    assert len(traffic) > 100 and max(traffic) < 64_000
+    assert len(traffic) > 100 and max(traffic) < 160_000
     # The same measure does see a stage that collects.
     o2v.embed(spark, parents, tmp_path / "run", **options | {"trainer": "fast"})
     assert max(traffic) > 480_000

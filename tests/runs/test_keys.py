@@ -112,11 +112,12 @@ def imported_by(package):
     return {name.split(".")[1] for name in modules if name.startswith("owl2vec_spark.")}
 
 
-@pytest.mark.parametrize("stage", ["project", "walk", "corpus", "train", "vectors"])
+@pytest.mark.parametrize("stage", ["project", "walk", "corpus", "encoder", "train", "vectors"])
 def test_a_stage_imports_no_code_that_its_key_leaves_out(stage):
     hashed = {*keys.STAGE_CODE[stage], *keys.FOUNDATIONS}
     assert set().union(*map(imported_by, hashed)) - hashed <= {
         "errors",
+        "gensim_build",
         "progress",
         "runs",
         "version",

@@ -2,10 +2,11 @@
 
 import re
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 import pyhornedowl
 
+from owl2vec_spark.data.namespaces import resolve_iri
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import owlxml
 from owl2vec_spark.ontology.syntaxes.nesting import STRING
@@ -54,7 +55,7 @@ def _with_strict_iris(data: bytes, base: str) -> bytes:
             return token[0]
         iri = _NOT_IN_IRI.sub(lambda character: quote(character[0]), token[1].decode())
         if ":" not in iri:
-            iri = urljoin(base, iri) + "#" * iri.endswith("#")  # urljoin drops an empty fragment.
+            iri = resolve_iri(base, iri)
         return f"<{iri}>".encode()
 
     # With a space, `=` or a number after it, `<` is a facet of Manchester syntax.

@@ -4,9 +4,16 @@ import re
 from functools import partial
 from itertools import pairwise
 from typing import Any
-from urllib.parse import urljoin
 
-from owl2vec_spark.data.namespaces import OWL, RDFS, STANDARD_PREFIXES, SUBCLASS_OF, TYPE, XSD
+from owl2vec_spark.data.namespaces import (
+    OWL,
+    RDFS,
+    STANDARD_PREFIXES,
+    SUBCLASS_OF,
+    TYPE,
+    XSD,
+    resolve_iri,
+)
 from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Skipped, Unreadable
 from owl2vec_spark.ontology.syntaxes.mapping import Literal, Triples
@@ -268,7 +275,7 @@ class _Translation:
             return written
         if written[:1] in "#" or self.base.endswith("#"):
             return self.base.partition("#")[0] + "#" * (written[:1] not in "#") + written
-        return urljoin(self.base, written)
+        return resolve_iri(self.base, written)
 
     def _expand(self, written: str | None, element: Any) -> str:
         if written is None:

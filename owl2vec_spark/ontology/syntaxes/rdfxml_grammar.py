@@ -6,10 +6,9 @@ It also takes what Protégé opens and the standard does not allow: attributes a
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import urljoin
 from xml.sax.saxutils import escape, quoteattr
 
-from owl2vec_spark.data.namespaces import RDF, TYPE
+from owl2vec_spark.data.namespaces import RDF, TYPE, resolve_iri
 from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import xml
@@ -178,10 +177,10 @@ class _Grammar:
 def _resolved(reference: str, base: str) -> str:
     if _SCHEME.match(reference):
         return reference
-    if reference[:1] in ("", "#"):  # urljoin drops an empty fragment, and knows few schemes.
+    if reference[:1] in ("", "#"):  # urljoin knows few schemes.
         return base.partition("#")[0] + reference
     scheme, _, rest = base.partition(":")
-    joined = urljoin(f"http:{rest}", reference) + "#" * reference.endswith("#")
+    joined = resolve_iri(f"http:{rest}", reference)
     return scheme + (joined[4:] if rest.startswith("//") else ":" + joined[5:].lstrip("/"))
 
 
