@@ -19,7 +19,7 @@ from harness import ROOT, header, manifest, ontologies, parts, real, row, work
 
 from tests.cluster.servers import SPARK_HOME, free_port, running
 
-STAGES = ("read", "project", "corpus", "train", "vectors")
+STAGES = ("read", "project", "corpus", "encoder", "train", "vectors")
 LOCAL = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
 
 
@@ -71,7 +71,11 @@ def _embed(title: str, source: object, *flags: object, master: str = "", checkou
     found = _measure([*launcher, "-i", source, "-o", run, *flags], checkout)
     stages = manifest(run)["stages"]
     memory = (f"{found[role]:,}" for role in ("driver", "driver JVM", "worker"))
-    times = (found["seconds"], found["driver's CPU"], *(stages[name]["seconds"] for name in STAGES))
+    times = (
+        found["seconds"],
+        found["driver's CPU"],
+        *(stages.get(name, {"seconds": 0})["seconds"] for name in STAGES),
+    )
     row(title, *memory, *(f"{seconds:.1f}" for seconds in times))
     work("dataflow", fresh=True)
     return found

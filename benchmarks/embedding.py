@@ -1,22 +1,20 @@
-"""The whole `embed` command with default settings, JVM start included.
+"""The whole `embed` command with default settings.
 
 `reference` runs the shell command in OWL2VEC_REFERENCE, with {input} and {output} filled in.
 """
 
 import os
-import re
 import shlex
 import sys
 
 from harness import ROOT, command, header, manifest, parts, real, row, work
 
-STAGES = ("read", "project", "corpus", "train", "vectors")
+STAGES = ("read", "project", "corpus", "encoder", "train", "vectors")
 
 
-def _embed(source: object, *before: object) -> tuple[float, int, dict]:
+def _embed(source: object) -> tuple[float, int, dict]:
     run = work("embed", fresh=True)
-    launcher = (*before, sys.executable, "-m", "owl2vec_spark")
-    return *command("embed", "-i", source, "-o", run, before=launcher), manifest(run)
+    return *command("embed", "-i", source, "-o", run), manifest(run)
 
 
 def _compile_kernels() -> None:
@@ -58,19 +56,5 @@ def stages(*names: str) -> None:
         _stage_row(name, *_embed(real(name)))
 
 
-def scale() -> None:
-    """The NCBI taxonomy, a tenth of its classes, and that tenth on one core."""
-    text = real("ncbitaxon").read_text()
-    starts = [match.start() for match in re.finditer(r"<owl:Class ", text)]
-    tenth = work("ncbitaxon-tenth.owl")
-    tenth.write_text(text[: starts[len(starts) // 10]] + "</rdf:RDF>\n")
-    del text
-    _compile_kernels()
-    _stage_header()
-    _stage_row("a tenth", *_embed(tenth))
-    _stage_row("a tenth, one core", *_embed(tenth, "taskset", "-c", min(os.sched_getaffinity(0))))
-    _stage_row("ncbitaxon", *_embed(real("ncbitaxon")))
-
-
 if __name__ == "__main__":
-    parts(__doc__, stages, scale, reference)
+    parts(__doc__, stages, reference)
