@@ -20,6 +20,8 @@ def test_the_api_and_the_notebooks(client, tmp_path):
     home = SPARK_HOME if client == "15.4" else FETCHED / "spark-4/pyspark"
     binding = {"address": "127.0.0.1", "port": port}
     settings = LOCAL | {f"spark.connect.grpc.binding.{name}": it for name, it in binding.items()}
+    # Databricks' own server has this setting, and the 15.4 client asks for it in createDataFrame.
+    settings["spark.sql.pyspark.legacy.inferMapTypeFromFirstPair.enabled"] = "false"
     server = [home / "bin/spark-submit", *conf(settings), "--class", SERVER]
     server += ["--jars", jars("connect")] if client == "15.4" else []
     env = job_environment(SPARK_HOME=home, PYSPARK_PYTHON=python)
