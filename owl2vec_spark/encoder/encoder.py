@@ -66,6 +66,13 @@ class Encoder:
         columns = {"key": self.keys.view(np.int64), "weight": self.weights} | self.rows.columns()
         return pa.table(columns, schema=schemas.ENCODER)
 
+    def extended(self, other: "Encoder") -> "Encoder":
+        """With the features of another, which are none of its own."""
+        keys, weights = np.append(self.keys, other.keys), np.append(self.weights, other.weights)
+        codes = np.vstack([self.rows.codes, other.rows.codes])
+        scales, order = np.append(self.rows.scales, other.rows.scales), np.argsort(keys)
+        return Encoder(keys[order], weights[order], Quantised(codes[order], scales[order]))
+
     def find(self, keys: Keys) -> tuple[Ints, np.ndarray, Floats]:
         """Each feature's row, whether it has one, and its weight. An unknown one is the rarest."""
         rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)

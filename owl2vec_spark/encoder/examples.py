@@ -29,11 +29,16 @@ def train_encoder(
     starts: list[int],
     entities: int,
     seed: int,
+    earlier: Dataset | None = None,
     **graph: Dataset,
 ) -> dict[str, Any]:
-    """A stage: `encoder` (schemas.ENCODER), from a graph's nodes, annotations and links."""
+    """A stage: `encoder` (schemas.ENCODER), from a graph's nodes, annotations and links.
+
+    An `earlier` one is only extended.
+    """
     pairs = sample_pairs(flow, starts, entities, **graph)
-    made = flow.step(_learn, {"pairs": pairs}, parts=[0], into=into, through_files=True, seed=seed)
+    inputs = {"pairs": pairs} | ({"earlier": earlier} if earlier else {})
+    made = flow.step(_learn, inputs, parts=[0], into=into, through_files=True, seed=seed)
     flow.drop(pairs)
     return {"encoder": made["encoder"], "pairs": made["pairs"][0]}
 
@@ -91,10 +96,13 @@ def _pairs(texts: pa.ChunkedArray, labels: pa.ChunkedArray, weights: pa.ChunkedA
     return Routed(pairs.filter(pc.not_equal(texts, labels)), 0, 1)
 
 
-def _learn(part: Part, pairs: pa.Table, seed: int) -> dict[str, Any]:
+def _learn(
+    part: Part, pairs: pa.Table, seed: int, earlier: pa.Table | None = None
+) -> dict[str, Any]:
     # In the order of their hashes, they do not depend on the partitions that they came from.
     order = np.lexsort((pairs["weight"], hash_rows(pairs.select(["text", "label"]))))
-    return {"encoder": learn(pairs.take(order), seed).table(), "pairs": len(pairs)}
+    start = None if earlier is None else Encoder.from_table(earlier)
+    return {"encoder": learn(pairs.take(order), seed, earlier=start).table(), "pairs": len(pairs)}
 
 
 def encoder_of(graph: OntologyGraph, seed: int) -> Encoder:

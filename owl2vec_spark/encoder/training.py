@@ -16,35 +16,61 @@ _MOST_SEEN, _MOST_EPOCHS, _BATCH = 200_000, 10, 256
 _RATE, _TEMPERATURE = 0.02, 0.075
 
 
-def learn(pairs: pa.Table, seed: int, epochs: int = _MOST_EPOCHS) -> Encoder:
-    """`pairs` has a `text`, the `label` that it should lie near, and the `weight` of that."""
+def learn(
+    pairs: pa.Table, seed: int, epochs: int = _MOST_EPOCHS, earlier: Encoder | None = None
+) -> Encoder:
+    """`pairs` has a `text`, the `label` that it should lie near, and the `weight` of that.
+
+    An `earlier` encoder keeps its rows as they are, and gains those of new features.
+    """
     both = pa.concat_arrays([contiguous(pairs["text"]), contiguous(pairs["label"])])
     # The table is never empty, even for an ontology without a word.
     distinct = pa.concat_arrays([both, pa.array(["thing"])]).dictionary_encode()
-    features = Features.of(distinct.dictionary)
+    features, ends = Features.of(distinct.dictionary), np.asarray(distinct.indices)[:-1]
     having = (features.words != 0).T @ features.texts.getnnz(axis=0)
     weights = np.sqrt(1 + np.log((1 + features.texts.shape[0]) / (1 + having)).clip(0), dtype="f4")
-    kept = np.sort(np.argsort(-having, kind="stable")[:MOST_FEATURES])
-    table = SPREAD * random_rows(features.keys[kept], SIZE)
+    is_old, room = np.zeros(len(having), bool), MOST_FEATURES
+    if earlier:
+        rows, is_old, limits = earlier.find(features.keys)
+        weights, room = np.where(is_old, limits, weights.clip(max=limits)), room - len(earlier.keys)
+    by_use = np.argsort(-having, kind="stable")
+    new, old = np.sort(by_use[~is_old[by_use]][:room]), np.flatnonzero(is_old)
+    table = SPREAD * random_rows(features.keys[new], SIZE)
 
-    ends = np.asarray(distinct.indices)[:-1].reshape(2, -1)
-    random, seen = np.random.default_rng(seed), min(_MOST_SEEN, epochs * len(pairs))
-    passes = [random.permutation(len(pairs)) for _ in range(-(-seen // max(1, len(pairs))))]
-    batches = [it[at : at + _BATCH] for it in passes for at in range(0, len(it), _BATCH)]
-    matrices = features.weighted(weights), features.words[:, kept]
+    random, ends, wanted = np.random.default_rng(seed), ends.reshape(2, -1), np.arange(len(pairs))
+    if earlier:
+        table = np.vstack([table, earlier.rows.take(rows[old])])
+        has_new = (features.texts @ features.words[:, new].getnnz(axis=1) > 0)[ends].any(axis=0)
+        # Some other pairs come along, as rivals.
+        wanted = np.union1d(wanted[has_new], random.permutation(wanted)[: 4 * _BATCH])
+    matrices = features.weighted(weights), features.words[:, np.append(new, old)]
     # These products are too small to share out, and one thread always gives the same bits.
     with threadpool_limits(1, "blas"):
-        trainer, strengths = _Trainer(*matrices, table), np.asarray(pairs["weight"], np.float32)
-        for batch in batches[: max(len(passes), -(-seen // _BATCH))]:
+        trainer, strengths = _Trainer(*matrices, table, len(new)), np.asarray(pairs["weight"], "f4")
+        for batch in _batches(wanted, epochs, random):
             trainer.step(ends[:, batch], strengths[batch])
-    return Encoder(features.keys[kept], weights[kept], Quantised.of(table))
+    learned = Encoder(features.keys[new], weights[new], Quantised.of(table[: len(new)]))
+    return earlier.extended(learned) if earlier else learned
+
+
+def _batches(pairs: Ints, epochs: int, random: np.random.Generator) -> list[Ints]:
+    passes = min(epochs, -(-_MOST_SEEN // max(1, len(pairs))))
+    orders = (pairs[random.permutation(len(pairs))] for _ in range(passes))
+    batches = [it[at : at + _BATCH] for it in orders for at in range(0, len(it), _BATCH)]
+    return batches[: -(-_MOST_SEEN // _BATCH)]
 
 
 class _Trainer:
-    def __init__(self, texts: sparse.csr_matrix, words: sparse.csr_matrix, table: Floats) -> None:
+    """Only the first `moving` rows of the table change."""
+
+    def __init__(
+        self, texts: sparse.csr_matrix, words: sparse.csr_matrix, table: Floats, moving: int
+    ) -> None:
         arrays = [(m.indptr.astype("i4"), m.indices.astype("i4"), m.data) for m in (texts, words)]
         self._state = *arrays, table, np.zeros(words.shape[0], np.int32)
-        self._moves = np.zeros(len(table), np.int32), np.zeros(len(table), np.float32)
+        # Adagrad divides a step by the root of this.
+        squares = np.where(np.arange(len(table)) < moving, 0, 1e30).astype(np.float32)
+        self._moves = np.zeros(len(table), np.int32), squares
 
     def step(self, ends: Ints, weights: Floats) -> None:
         """`ends` are the numbers of the texts, and below them those of their labels."""

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
@@ -88,7 +89,9 @@ def make_vectors(
     if settings.vector == "blend":
         return {"embeddings": blend(flow, into, starts, means, links, **summed)}
     joining |= {"links": links, "nodes": nodes, "annotations": annotations}
-    return join(flow, into, starts, means, settings.sentence_model, **joining, **summed)
+    # Spark's tasks have one thread each, and any other number rounds a product differently.
+    with threadpool_limits(1, "blas"):
+        return join(flow, into, starts, means, settings.sentence_model, **joining, **summed)
 
 
 def _ask(

@@ -215,20 +215,19 @@ class Pipeline:
         return None if self._start is None else Dataset.of(self._start)
 
     def encode(self, earlier: Run | None = None) -> None:
-        """Learn the text encoder that the joined vector needs, or keep an `earlier` run's."""
+        """Learn the text encoder that the joined vector needs, or extend an `earlier` run's."""
         flow, graph, into = self.flow, self.graph, {"encoder": self.run / "encoder"}
 
         def work() -> dict[str, Any]:
             self.stages.begin("encoder")
-            if earlier:
-                earlier.copy_stage("encoder", self.run)
-                return {}
+            inputs = graph.tables(*_WORDED)
+            inputs |= {"earlier": earlier.dataset("encoder")} if earlier else {}
             given = {"starts": graph.starts, "entities": graph.entities, "seed": self.settings.seed}
-            made = flow.stage(train_encoder, graph.tables(*_WORDED), into=into, **given)
+            made = flow.stage(train_encoder, inputs, into=into, **given)
             return {"text_pairs": made["pairs"], "features": made["encoder"].rows}
 
         if self.settings.vector == "joined":
-            source = earlier.ledger()["encoder"]["key"] if earlier else graph.digest
+            source = graph.digest, earlier and earlier.ledger()["encoder"]["key"]
             self.stages("encoder", self.key([], source, self.settings.seed), work)
 
     def vectors(

@@ -39,6 +39,17 @@ def test_synonyms_that_share_no_letters_are_learned_word_by_word(words):
     assert found(10) > 0.9 and found(0) < 0.1
 
 
+def test_an_earlier_encoder_learns_new_words_and_keeps_the_old(words):
+    texts, labels = pa.array(words[:400]), pa.array(words[400:420] * 20)
+    earlier = learn(pairs(texts[:380], labels[:380]), 0)
+    later = learn(pairs(texts, labels), 0, earlier=earlier)
+    assert np.array_equal(later.encode(texts[:380]), earlier.encode(texts[:380]))
+    before, after = (
+        (it.encode(texts[380:]) * it.encode(labels[380:])).sum(1).mean() for it in (earlier, later)
+    )
+    assert after > 0.4 > 0.2 > before
+
+
 def test_the_table_is_bounded_and_what_it_lacks_still_has_a_vector(words, monkeypatch):
     monkeypatch.setattr(training, "MOST_FEATURES", 50)
     encoder = Encoder.from_table(learn(pairs(words[:300], words[300:]), 0).table())

@@ -106,7 +106,9 @@ def test_a_vector_stays_as_published_until_it_has_a_reason_to_move(refresh, stor
     moved = {n for n in terms(SIZE) if not np.array_equal(old[iri(n)], new[iri(n)])}
     assert {201, tree[SIZE + 1][1]} <= moved and len(moved) < SIZE / 10
     assert new.table.schema == schemas.EMBEDDINGS
-    assert (new.read("encoder"), new.read("space")) == (old.read("encoder"), old.read("space"))
+    kept = np.isin(new.read("encoder")["key"], old.read("encoder")["key"])
+    assert new.read("encoder").filter(kept) == old.read("encoder") and not kept.all()
+    assert new.read("space") == old.read("space")
     afresh = to_matrix(new.vectors_of(new.graph)["vector"])
     assert 0.98 <= (afresh * new.vectors).sum(axis=1).min() < 0.9999
 
