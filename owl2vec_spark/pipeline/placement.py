@@ -11,7 +11,7 @@ from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Part
 from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, master_of
 
-# Up to this size one process is the quicker, and needs under 4 GB. See docs/sizing.md.
+# Up to this size one process needs only a few GB, and spares the start of Spark.
 TRIPLES_WITHOUT_SPARK = 2_000_000
 
 
