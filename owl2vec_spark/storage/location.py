@@ -245,18 +245,3 @@ class Location:
             with part.open() as source:
                 tables.append(pq.ParquetFile(source).read(columns))
         return pa.concat_tables(tables)
-
-    def write_table(self, table: pa.Table, rows_in_a_group: int = 2**17) -> None:
-        """Make this a folder of Parquet that holds the table and nothing else."""
-        self.delete()
-        # Vectors neither repeat nor compress, and trying takes most of the time.
-        plain = any(field.type == pa.list_(pa.float32()) for field in table.schema)
-        with (self / "part-00000.parquet").create() as sink:
-            pq.write_table(
-                table,
-                sink,
-                row_group_size=rows_in_a_group,
-                compression="none" if plain else "zstd",
-                use_dictionary=not plain,
-                write_statistics=False,
-            )
