@@ -79,7 +79,8 @@ def _indexed(queries: Floats, points: Floats, count: int) -> Neighbours:
     from usearch.index import Index
 
     index = Index(ndim=points.shape[1], metric="ip", dtype="f32", expansion_add=64)
-    index.add(np.arange(len(points)), points, threads=cores())
+    # Built on several threads it never repeats, and some points cannot be reached.
+    index.add(np.arange(len(points)), points, threads=1)
     found: Any = index.search(queries, count, threads=cores())
     # Where the index finds too few, the first stands in for the rest.
     is_found = np.arange(count) < found.counts[:, None]
