@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 KITCHEN = EXAMPLES / "kitchen.ttl"
 TINY = {"vector_size": 16, "epochs": 1, "negative": 3, "workers": 1, "partitions": 2}
+# With one partition a stage is one Spark job, and not a dozen.
+QUICK = TINY | {"partitions": 1}
 
 
 def flags(**options):

@@ -12,7 +12,7 @@ from owl2vec_spark.config.files import read_config
 from owl2vec_spark.spark.session import LazySession
 from owl2vec_spark.spark.shipping import write_frame
 from owl2vec_spark.storage.location import Location
-from tests.cluster.runs import KITCHEN, TINY, flags, manifest, next_release, published, rows
+from tests.cluster.runs import KITCHEN, QUICK, TINY, flags, manifest, next_release, published, rows
 
 ODD = "größe 100% %20 [1] {a,b} #?"
 
@@ -65,7 +65,7 @@ def test_embed_similar_and_export(odd, spark, model, capsys):
 
 def test_evaluate(odd):
     uri, folder = odd
-    main(["evaluate", "-i", str(KITCHEN), "-o", f"{uri}/run", *flags(scorer="cosine", **TINY)])
+    main(["evaluate", "-i", str(KITCHEN), "-o", f"{uri}/run", *flags(scorer="cosine", **QUICK)])
     assert len(rows(folder / "run/ranks")) == manifest(folder / "run")["counts"]["ranked_pairs"]
 
 
@@ -73,7 +73,7 @@ def test_refresh(odd, capsys):
     uri, folder = odd
     second = next_release(folder).name
     for name in "kitchen.ttl", second, second:
-        main(["refresh", "-i", f"{uri}/{name}", "-o", f"{uri}/store", "--keep=1", *flags(**TINY)])
+        main(["refresh", "-i", f"{uri}/{name}", "-o", f"{uri}/store", "--keep=1", *flags(**QUICK)])
     assert "Nothing changed" in capsys.readouterr().out.splitlines()[-1]
     version = published(folder / "store")
     assert list((folder / "store/versions").iterdir()) == [version]

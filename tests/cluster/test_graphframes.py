@@ -7,7 +7,7 @@ import pytest
 
 from owl2vec_spark import OWL2Vec, OWL2VecError, embed, graph_profile
 from owl2vec_spark.storage.hadoop import is_connect
-from tests.cluster.runs import TINY
+from tests.cluster.runs import QUICK
 
 K = "https://example.org/kitchen#"
 
@@ -27,7 +27,7 @@ def test_a_literal_spelt_like_an_iri_does_not_displace_it(session, tmp_path):
         f"@prefix : <{K}> . @prefix owl: <http://www.w3.org/2002/07/owl#> ."
         f':A a owl:Class . :says a owl:DatatypeProperty . :b a :A ; :says "{K}A", "words" .'
     )
-    model = embed(session, source, tmp_path / "run", literals=True, **TINY)
+    model = embed(session, source, tmp_path / "run", literals=True, **QUICK)
     found = [(row.id, row.kind, bool(row.vector)) for row in model.graph_frames()[0].collect()]
     assert sorted(found) == [
         (K + "A", "class", True),
@@ -56,7 +56,7 @@ def check_the_profile(graph):
 
 
 def check_the_round_trip(model, graph):
-    again = OWL2Vec(**TINY).fit(graph)
+    again = OWL2Vec(**QUICK).fit(graph)
     assert Counter(again.graph_frames()[1].collect()) == Counter(graph.edges.collect())
     names = ["iri", "kind", "label"]
     assert again.table.select(names).to_pylist() == model.table.select(names).to_pylist()

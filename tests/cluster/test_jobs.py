@@ -9,13 +9,13 @@ import pytest
 from owl2vec_spark import InputError, OWL2VecModel
 from owl2vec_spark.spark.catalog import check_table, save_table
 from owl2vec_spark.storage.location import Location
-from tests.cluster.runs import KITCHEN, ROOT, TINY, flags, next_release, published, rows, vectors
+from tests.cluster.runs import KITCHEN, QUICK, ROOT, flags, next_release, published, rows, vectors
 
 
 @pytest.fixture
 def job(session, monkeypatch):
     def run(name, source, output, **options):
-        words = ["-i", str(source), "-o", str(output), *flags(**TINY | options)]
+        words = ["-i", str(source), "-o", str(output), *flags(**QUICK | options)]
         monkeypatch.setattr(sys, "argv", [name, *words])
         runpy.run_path(str(ROOT / "jobs" / f"{name}.py"), run_name="__main__")
 

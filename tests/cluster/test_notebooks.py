@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plotly.graph_objects import Figure
 
-from tests.cluster.runs import EXAMPLES, ROOT, TINY
+from tests.cluster.runs import EXAMPLES, QUICK, ROOT
 
 
 class Widgets:
@@ -46,7 +46,7 @@ def run_notebook(spark, name, **given):
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     config = tmp_path_factory.mktemp("settings") / "tiny.toml"
-    config.write_text("".join(f"{name} = {value}\n" for name, value in TINY.items()))
+    config.write_text("".join(f"{name} = {value}\n" for name, value in QUICK.items()))
     return {"ontology": EXAMPLES / "toy.obo", "config": config}
 
 

@@ -35,7 +35,7 @@ def test_the_search_finds(line):
 
 
 @pytest.mark.slow
-def test_the_api_jobs_and_notebooks_under_spark_connect(tmp_path):
+def test_the_api_and_jobs_under_spark_connect(tmp_path):
     """A process holds one kind of session, so those tests run again in another."""
     port = free_port()
     settings = {
@@ -50,7 +50,7 @@ def test_the_api_jobs_and_notebooks_under_spark_connect(tmp_path):
     server += [word for item in settings.items() for word in ("--conf", "{}={}".format(*item))]
     server += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
     env = environment(PYSPARK_PYTHON=sys.executable, PYTHONPATH=ROOT)
-    files = ("api", "graphframes", "jobs", "notebooks", "payloads")
+    files = ("api", "jobs", "payloads")  # tests/deployments runs the others under Connect.
     tests = [sys.executable, "-m", "pytest", "--tb=short", f"--basetemp={tmp_path / 'tests'}"]
     tests += [Path(__file__).with_name(f"test_{name}.py") for name in files]
     with running(server, tmp_path / "server.log", env) as connect:

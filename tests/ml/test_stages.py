@@ -9,9 +9,7 @@ from pyspark.ml.feature import Normalizer
 
 from owl2vec_spark import InputError, read_ontology
 from owl2vec_spark.ml import OWL2VecEstimator, OWL2VecTransformer
-from tests.cluster.runs import KITCHEN, TINY
-
-QUICK = TINY | {"partitions": 1}
+from tests.cluster.runs import KITCHEN, QUICK
 
 
 def terms(spark):
@@ -33,7 +31,7 @@ def test_a_pipeline_is_saved_fitted_and_saved_over_its_own_folder(spark, tmp_pat
     pipeline().save(unfitted)
     fitted = Pipeline.load(unfitted).fit(terms(spark))
     model = fitted.stages[0].model
-    assert model.vectors.shape[1] == TINY["vector_size"]
+    assert model.vectors.shape[1] == QUICK["vector_size"]
     fitted.save(saved)
     PipelineModel.load(saved).write().overwrite().save(saved)
     loaded = PipelineModel.load(saved)
