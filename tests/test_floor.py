@@ -1,4 +1,4 @@
-"""That `make test-floor` runs its tests on the floor: installing the project moved no library."""
+"""That `make test-floor` runs its tests on the floor: installing moved none of its pins."""
 
 import os
 import re

@@ -4,9 +4,9 @@ import pytest
 from pyspark.sql import SparkSession
 
 from owl2vec_spark import embed
-from tests.cluster.runs import KITCHEN
+from tests.cluster.runs import KITCHEN, QUICK
 from tests.deployments import services
-from tests.deployments.services import FETCHED, LOCAL, QUICK, jars, s3_environment, s3a_settings
+from tests.deployments.services import FETCHED, LOCAL, jars, s3_environment, s3a_settings
 
 
 @pytest.hookimpl(wrapper=True)

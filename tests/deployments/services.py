@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pyarrow import fs
 
-from tests.cluster.runs import ROOT, TINY
+from tests.cluster.runs import ROOT
 from tests.cluster.servers import SPARK_HOME, environment, free_port, running
 
 HERE = Path(__file__).parent
@@ -30,7 +30,6 @@ OFFLINE = {
     "no_proxy": "127.0.0.1,localhost",
 }
 # Each step costs a job, and on S3A a commit of many requests. One partition takes the fewest.
-QUICK = TINY | {"partitions": 1}
 LOCAL = {
     "spark.master": "local[2]",
     "spark.driver.host": "127.0.0.1",

@@ -3,9 +3,9 @@
 import json
 import re
 
-from tests.cluster.runs import KITCHEN, flags, next_release, rows
+from tests.cluster.runs import KITCHEN, QUICK, flags, next_release, rows
 from tests.cluster.servers import running
-from tests.deployments.services import HERE, LOCAL, QUICK, SUBMIT, conf, jars, job_environment
+from tests.deployments.services import HERE, LOCAL, SUBMIT, conf, jars, job_environment
 
 DELTA = {
     "spark.sql.catalogImplementation": "hive",

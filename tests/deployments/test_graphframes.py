@@ -7,8 +7,7 @@ from graphframes import GraphFrame
 
 from owl2vec_spark import embed, graph_profile
 from tests.cluster import test_graphframes as without_jar
-from tests.cluster.runs import EXAMPLES
-from tests.deployments.services import QUICK
+from tests.cluster.runs import EXAMPLES, QUICK
 
 
 def test_the_profile_of_a_known_graph(spark):

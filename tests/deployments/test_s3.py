@@ -14,10 +14,10 @@ from pyarrow import fs
 from owl2vec_spark import OWL2VecModel, embed
 from owl2vec_spark.cli import main
 from owl2vec_spark.storage.location import Location
-from tests.cluster.runs import KITCHEN, ROOT, flags, manifest, next_release, published, rows
+from tests.cluster.runs import KITCHEN, QUICK, ROOT, flags, manifest, next_release, published, rows
 from tests.cluster.servers import running
 from tests.deployments import services
-from tests.deployments.services import LOCAL, QUICK, SUBMIT, conf, jars
+from tests.deployments.services import LOCAL, SUBMIT, conf, jars
 
 ODD = "größe 100% %20 [1] #?a=b"
 

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from owl2vec_spark import OWL2VecModel
-from tests.cluster.runs import KITCHEN, ROOT, TINY, flags, manifest, published, rows
+from tests.cluster.runs import KITCHEN, QUICK, ROOT, TINY, flags, manifest, published, rows
 from tests.cluster.servers import SPARK_HOME, environment, running
-from tests.deployments.services import HERE, QUICK, SUBMIT, conf, jars
+from tests.deployments.services import HERE, SUBMIT, conf, jars
 
 # The nodes' Python, which has no package at all.
 BARE_PYTHON = Path(sys.base_prefix, "bin/python3.11")
