@@ -42,7 +42,7 @@ def _compare(name: str) -> None:
         experiment = embed_training(pipeline, real(name))
         fitting, training = prepare(pipeline, experiment)
     problem = fitting.problem.value
-    vectors, candidates = problem.vectors.vector, problem.candidates
+    vectors, candidates = problem.vectors, problem.candidates
     pairs, labels = labelled_pairs(problem)
     features, random = paired(vectors, pairs, "concatenate"), np.random.default_rng(0)
     test = training.value.nodes[experiment.truth.value.split.test]

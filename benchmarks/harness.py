@@ -14,6 +14,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from owl2vec_spark.runs.memory import PeakMemory
 from owl2vec_spark.spark.session import LazySession
 
@@ -30,6 +32,7 @@ FILES = {
     "doid": "wild/doid-2019-03-01.obo.gz",
     "edam-1.24": "releases/edam-1.24.owl.gz",
     "edam": "releases/edam-1.25.owl.gz",
+    "go-2019-10": "uses/yeast/go-basic-2019-10.obo.gz",
     "go-2021": "releases/go-basic-2021-12-15.obo.gz",
 }
 SPARK = LazySession()
@@ -82,13 +85,14 @@ def timed(call: Callable[[], object]) -> float:
 def command(*words: object, before: Sequence[object] = ()) -> tuple[float, int]:
     """Wall seconds and peak megabytes of one command, its JVM and workers included."""
     line = [str(word) for word in (*(before or (sys.executable, "-m", "owl2vec_spark")), *words)]
+    own = psutil.Process().memory_info().rss // 2**20
     with PeakMemory() as memory:
         started = time.perf_counter()
         result = subprocess.run(line, capture_output=True, text=True)
         seconds = time.perf_counter() - started
     if result.returncode:
         sys.exit(f"{' '.join(line)} failed:\n{result.stderr[-3000:]}")
-    return seconds, memory.megabytes
+    return seconds, memory.megabytes - own
 
 
 def header(*names: str) -> None:

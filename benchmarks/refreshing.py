@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import SPARK, command, header, parts, real, row, work
+from owl2vec_spark.prediction.vectors import node_vectors
 
 from owl2vec_spark import OWL2VecModel, embed, refresh_store
 from owl2vec_spark.config import Settings
@@ -19,7 +20,6 @@ from owl2vec_spark.evaluation.truth import Truth
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.forest import fit_forest
 from owl2vec_spark.prediction.tasks import TASKS, positives, without
-from owl2vec_spark.prediction.vectors import node_vectors
 from owl2vec_spark.refresh.changes import compare
 from owl2vec_spark.refresh.neighbourhood import CHANGE_FLAGS
 from owl2vec_spark.spark.dataflow import Flow

@@ -81,7 +81,7 @@ def controls(*names: str) -> None:
     names = names or NAMES
 
     def no_encoder() -> object:
-        return mock.patch.object(examples, "learn", lambda pairs, seed, **_: learn(pairs, seed, 0))
+        return mock.patch.object(examples, "learn", lambda pairs, seed, *_: learn(pairs, seed, 0))
 
     variants = {
         "Both parts trained (the default)": lambda n: _cosine(n),
@@ -138,7 +138,7 @@ def mentions() -> None:
     ranks["Character TF-IDF"] = by_names(
         (spelt.transform(texts) @ spelt.transform(listed).T).toarray()
     )
-    with mock.patch.object(examples, "learn", lambda pairs, seed, **_: learn(pairs, seed, 0)):
+    with mock.patch.object(examples, "learn", lambda pairs, seed, *_: learn(pairs, seed, 0)):
         ranks["Untrained encoder"] = by_search(
             embed(SPARK, real("doid"), work("vectors/doid-raw"), epochs=1)
         )

@@ -3,19 +3,13 @@
 import os
 import shutil
 import tempfile
-import uuid
 import weakref
 from typing import Any
 
-import pyarrow as pa
-
 from owl2vec_spark.config import Settings
 from owl2vec_spark.model import OWL2VecModel
-from owl2vec_spark.ontology import Ontology
 from owl2vec_spark.pipeline.embedding import Place, run_until
 from owl2vec_spark.pipeline.placement import session_of
-from owl2vec_spark.progress import quietly
-from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.session import Session, uses_spark
 from owl2vec_spark.spark.shipping import is_local
 
@@ -46,10 +40,10 @@ class OWL2Vec:
         return f"OWL2Vec({self.settings.describe()})"
 
 
-def _fit_aside(spark: Session, ontology: Any, settings: Settings, **options: Any) -> OWL2VecModel:
+def _fit_aside(spark: Session, ontology: Any, settings: Settings) -> OWL2VecModel:
     folder, shared = tempfile.mkdtemp(prefix="owl2vec-"), not uses_spark(spark) or is_local(spark)
     try:
-        run = run_until("embed", spark, ontology, folder, settings, shared=shared, **options)
+        run = run_until("embed", spark, ontology, folder, settings, shared=shared)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -57,21 +51,3 @@ def _fit_aside(spark: Session, ontology: Any, settings: Settings, **options: Any
     model.temporary = True
     weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
     return model
-
-
-def embed_aside(
-    ontology: Ontology, settings: Settings, start: pa.Table | None = None, flow: Flow | None = None
-) -> OWL2VecModel:
-    """A throwaway model, for work that needs vectors of a changed ontology.
-
-    It lies in the flow's scratch folder if there is one. See Pipeline for `start`.
-    """
-    trainer = "auto" if settings.trainer == "distributed" else settings.trainer
-    spark, settings = ontology.spark, settings.replace(table=None, trainer=trainer)
-    with quietly():
-        if not (flow and flow.scratch):
-            return _fit_aside(spark, ontology, settings, start=start)
-        folder = flow.scratch / uuid.uuid4().hex
-        return OWL2VecModel(
-            run_until("embed", spark, ontology, folder, settings, start=start), spark
-        )

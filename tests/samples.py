@@ -7,7 +7,10 @@ from pathlib import Path
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.namespaces import local_name
 from owl2vec_spark.graph.build import whole_graph
+from owl2vec_spark.model.vectors import make_vectors
 from owl2vec_spark.ontology import read_ontology
+from owl2vec_spark.spark.dataflow import Flow
+from owl2vec_spark.spark.datasets import Dataset
 from owl2vec_spark.spark.session import LazySession
 
 NS = "http://example.org/t#"
@@ -70,3 +73,10 @@ def obo(path, tree, release="1", more=""):
 
 def iri(number):
     return f"http://purl.obolibrary.org/obo/TT_{number:05}"
+
+
+def entity_vectors(graph, tokens, settings, **joining):
+    """`make_vectors` for whole tables."""
+    joining |= {n: Dataset.of(getattr(graph, n)) for n in ("nodes", "annotations", "links")}
+    made = make_vectors(Flow(), {}, [0, len(graph.nodes)], settings, Dataset.of(tokens), **joining)
+    return Flow().collect(made["embeddings"])

@@ -31,7 +31,9 @@ def having(links: pa.Table, *via: str) -> pa.Table:
 
 def pairs(links: pa.Table, *via: str) -> Ints:
     """The distinct (subject, object) rows of some kinds of link, sorted."""
-    distinct = np.unique(keys(ends(having(links, *via))))
+    # np.unique hashes integers, which is many times slower than sorting these.
+    found = np.sort(keys(ends(having(links, *via))))
+    distinct = found[np.diff(found, prepend=-1) > 0]
     return np.stack([distinct >> 32, distinct & 0xFFFFFFFF], axis=1)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owl2vec_spark.data.arrays import Ints, contiguous
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import (
     OBO_IN_OWL,
@@ -33,6 +34,13 @@ def is_entity(nodes: pa.Table) -> np.ndarray:
 def is_live(nodes: pa.Table) -> np.ndarray:
     """The entities, but for obsolete ones that the filters left out."""
     return is_entity(nodes) & (~np.asarray(nodes["deprecated"]) | np.asarray(nodes["selected"]))
+
+
+def definitions_of(graph: OntologyGraph, nodes: Ints) -> pa.ChunkedArray:
+    """Each node's first definition, or an empty text."""
+    texts = graph.annotations.filter(pc.equal(graph.annotations["role"], "definition"))
+    rows = pc.index_in(pa.array(nodes, pa.int32()), contiguous(texts["node"]))
+    return texts["text"].take(rows).fill_null("")
 
 
 class TermIndex:

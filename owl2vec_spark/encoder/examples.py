@@ -11,7 +11,7 @@ from owl2vec_spark.data.arrays import Ints, Ragged, hash_rows, with_columns
 from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.terms import is_live
 from owl2vec_spark.encoder.encoder import Encoder
-from owl2vec_spark.encoder.training import learn
+from owl2vec_spark.encoder.training import MOST_SEEN, learn
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Part, Routed
 from owl2vec_spark.storage.location import Location
@@ -97,17 +97,26 @@ def _pairs(texts: pa.ChunkedArray, labels: pa.ChunkedArray, weights: pa.ChunkedA
 
 
 def _learn(
-    part: Part, pairs: pa.Table, seed: int, earlier: pa.Table | None = None
+    part: Part, pairs: pa.Table, seed: int, earlier: pa.Table | None = None, seen: int = MOST_SEEN
 ) -> dict[str, Any]:
     # In the order of their hashes, they do not depend on the partitions that they came from.
     order = np.lexsort((pairs["weight"], hash_rows(pairs.select(["text", "label"]))))
     start = None if earlier is None else Encoder.from_table(earlier)
-    return {"encoder": learn(pairs.take(order), seed, earlier=start).table(), "pairs": len(pairs)}
+    return {"encoder": learn(pairs.take(order), seed, seen, start).table(), "pairs": len(pairs)}
 
 
-def encoder_of(graph: OntologyGraph, seed: int) -> Encoder:
-    """`train_encoder` for a graph that this process holds."""
+def encoder_of(
+    graph: OntologyGraph,
+    seed: int,
+    more: tuple[pa.Array, pa.Array] | None = None,
+    seen: int = MOST_SEEN,
+) -> Encoder:
+    """`train_encoder` for a graph that this process holds, perhaps with `more` texts and labels."""
     tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
     entities = int(is_live(graph.nodes).sum())
-    made = train_encoder(Flow(), {}, [0, len(graph.nodes)], entities, seed, **tables)
-    return Encoder.from_table(Flow().collect(made["encoder"]))
+    pairs = Flow().collect(sample_pairs(Flow(), [0, len(graph.nodes)], entities, **tables))
+    if more:
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(pc.binary_length(more[0])))
+        texts, labels = (it.take(rows[:_MOST_ENTITIES]) for it in more)
+        pairs = pa.concat_tables([pairs, _pairs(texts, labels, pa.repeat(1.0, len(texts))).table])
+    return Encoder.from_table(_learn(Part(0, 1), pairs, seed, seen=seen)["encoder"])

@@ -12,15 +12,16 @@ from owl2vec_spark.kernels import bags
 from owl2vec_spark.text.subwords import random_rows
 
 MOST_FEATURES = 2**18
-_MOST_SEEN, _MOST_EPOCHS, _BATCH = 200_000, 10, 256
+MOST_SEEN, _MOST_EPOCHS, _BATCH = 200_000, 10, 256
 _RATE, _TEMPERATURE = 0.02, 0.075
 
 
 def learn(
-    pairs: pa.Table, seed: int, epochs: int = _MOST_EPOCHS, earlier: Encoder | None = None
+    pairs: pa.Table, seed: int, seen: int = MOST_SEEN, earlier: Encoder | None = None
 ) -> Encoder:
     """`pairs` has a `text`, the `label` that it should lie near, and the `weight` of that.
 
+    It trains on at most `seen` of them, repeats included.
     An `earlier` encoder keeps its rows as they are, and gains those of new features.
     """
     both = pa.concat_arrays([contiguous(pairs["text"]), contiguous(pairs["label"])])
@@ -47,17 +48,17 @@ def learn(
     # These products are too small to share out, and one thread always gives the same bits.
     with threadpool_limits(1, "blas"):
         trainer, strengths = _Trainer(*matrices, table, len(new)), np.asarray(pairs["weight"], "f4")
-        for batch in _batches(wanted, epochs, random):
+        for batch in _batches(wanted, seen, random):
             trainer.step(ends[:, batch], strengths[batch])
     learned = Encoder(features.keys[new], weights[new], Quantised.of(table[: len(new)]))
     return earlier.extended(learned) if earlier else learned
 
 
-def _batches(pairs: Ints, epochs: int, random: np.random.Generator) -> list[Ints]:
-    passes = min(epochs, -(-_MOST_SEEN // max(1, len(pairs))))
+def _batches(pairs: Ints, seen: int, random: np.random.Generator) -> list[Ints]:
+    passes = min(_MOST_EPOCHS, -(-seen // max(1, len(pairs))))
     orders = (pairs[random.permutation(len(pairs))] for _ in range(passes))
     batches = [it[at : at + _BATCH] for it in orders for at in range(0, len(it), _BATCH)]
-    return batches[: -(-_MOST_SEEN // _BATCH)]
+    return batches[: -(-seen // _BATCH)]
 
 
 class _Trainer:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
+from owl2vec_spark.data.arrays import to_matrix
 from owl2vec_spark.data.graph import same_nodes
 from owl2vec_spark.evaluation.metrics import Metrics, summarise
 from owl2vec_spark.evaluation.ranking import Training, rank_all
@@ -19,7 +20,6 @@ from owl2vec_spark.pipeline.embedding import Pipeline
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.registry import BASELINES, CLASSIFIERS, fit_scorers
 from owl2vec_spark.prediction.steps import graph_from, in_one_task, settled
-from owl2vec_spark.prediction.vectors import node_vectors, reembedder
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.run import Run
 from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
@@ -32,12 +32,9 @@ def prepare(pipeline: Pipeline, experiment: Experiment) -> tuple[Fitting, Mapped
     if settings.scorer in CLASSIFIERS:
         negatives = draw_negatives(flow, experiment, settings.seed)
     inputs = graph.tables("nodes", "links", "annotations")
-    inputs |= {"embeddings": pipeline.embeddings, "negatives": negatives}
+    inputs |= {"embeddings": pipeline.embeddings.select("vector"), "negatives": negatives}
     out = in_one_task(flow, _problem, inputs, truth=experiment.truth, settings=settings)
-    again = reembedder(
-        flow, pipeline.run, experiment.training, graph.nodes, out["problem"], settings
-    )
-    return Fitting(flow, settings, out["problem"], again), out["training"]
+    return Fitting(flow, settings, out["problem"]), out["training"]
 
 
 def _problem(
@@ -55,9 +52,10 @@ def _problem(
         truth.split.train,
         np.stack([np.array(end) for end in negatives.columns], axis=1),
     )
-    problem = Problem(
-        settings, graph, node_vectors(graph, embeddings), *(nodes[it] for it in examples)
-    )
+    embedded = to_matrix(embeddings["vector"], copy=False)
+    vectors = np.zeros((len(graph.nodes), embedded.shape[1]), np.float32)
+    vectors[np.asarray(graph.nodes["seed"])] = embedded
+    problem = Problem(settings, graph, vectors, *(nodes[it] for it in examples))
     return {"problem": Mapped(problem), "training": Mapped(Training.of(graph, nodes, problem.task))}
 
 

@@ -7,9 +7,9 @@ from owl2vec_spark.config import Settings
 from owl2vec_spark.config.evaluation import EvaluationSettings, TaskSettings
 from owl2vec_spark.evaluation.assessment import assess, prepare
 from owl2vec_spark.evaluation.metrics import Metrics
+from owl2vec_spark.evaluation.selection import same_selection
 from owl2vec_spark.evaluation.truth import Experiment, split_ontology
 from owl2vec_spark.pipeline.embedding import Pipeline, Place, graph_of
-from owl2vec_spark.prediction.vectors import same_selection
 from owl2vec_spark.runs.run import Run
 from owl2vec_spark.spark.session import Session
 

@@ -66,17 +66,22 @@ def store(_: Any, array: Any, at: Any, value: Any) -> Any:
     return types.void(array, types.int64, value), build
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start to bring a cache line in, for writing."""
+def _prefetch(for_writing: bool) -> Any:
+    @intrinsic
+    def start(_: Any, array: Any, at: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            line = _address(context, builder, signature, args, ir.IntType(8))
+            shape = ir.FunctionType(ir.VoidType(), [line.type, _INT, _INT, _INT])
+            function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+            builder.call(function, [line, _INT(int(for_writing)), _INT(3), _INT(1)])
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        line = _address(context, builder, signature, args, ir.IntType(8))
-        shape = ir.FunctionType(ir.VoidType(), [line.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [line, _INT(1), _INT(3), _INT(1)])
+        return types.void(array, types.int64), build
 
-    return types.void(array, types.int64), build
+    return start
+
+
+# These start to bring a cache line in. One that is fetched for writing is taken from other cores.
+prefetch, prefetch_to_read = _prefetch(True), _prefetch(False)
 
 
 @intrinsic

@@ -1,180 +1,202 @@
-"""Finding a head's likely candidates, and comparing two texts word by word."""
+"""The ranker's loops. Each head has a row of `columns` and `values`, and a row of `tails`.
+
+A value of 0 is padding. No loop visits every node.
+"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
+from owl2vec_spark.kernels.lanes import WIDTH, prefetch_to_read
 
 Floats = NDArray[np.float32]
 Int32 = NDArray[np.int32]
 Int64 = NDArray[np.int64]
 Csr = tuple[Int32, Int32, Floats]  # indptr, indices, data
-_LANES, _LAST = 512, 2**31 - 1
+Lists = tuple[NDArray[Any], ...]  # bounds, values
+_LAST = 2**31 - 1
+# An unsigned index spares numba its test for a negative one.
+_at = np.uint32
 
 
 @kernel
-def dense_product(left: Csr, right: Csr, product: Floats) -> Floats:
-    """Fill `product` with that of two sparse matrices, where most of it is not zero."""
-    for row in range(len(product)):
-        line = product[row]
-        line[:] = 0
-        for at in range(left[0][row], left[0][row + 1]):
-            start, end = right[0][left[1][at]], right[0][left[1][at] + 1]
-            columns, values, factor = right[1][start:end], right[2][start:end], left[2][at]
-            for entry in range(len(columns)):
-                line[np.uint32(columns[entry])] += factor * values[entry]
-    return product
-
-
-@kernel
-def largest(
-    bounds: Int64, columns: Int32 | None, values: Floats, allowed: NDArray[np.bool_], count: int
+def best_products(
+    columns: Int32, values: Floats, right: Csr, width: int, count: int
 ) -> tuple[Int32, Floats]:
-    """Each row's largest positive values in allowed columns: (rows, count), padded with zeros.
+    """The `count` largest positive entries of each row's product with a matrix, in falling order.
 
-    Without `columns` the rows are dense. Of equal values, the first wins.
+    Of equal entries, the lower column wins.
     """
-    best_columns = np.zeros((len(bounds) - 1, count), np.int32)
-    best = np.zeros((len(bounds) - 1, count), np.int32)
-    # The bits of positive floats sort as integers do, and a key holds those and the place.
-    keys, bits, every_lane = np.empty(count, np.int64), values.view(np.int32), np.arange(_LANES)
-    for row in range(len(best)):
-        start, line = bounds[row], bits[bounds[row] : bounds[row + 1]]
-        lanes, least = every_lane, 1
-        if columns is None and len(line) > 4 * _LANES:
-            lanes, least = _leading_lanes(line, allowed, keys)
-        keys[:] = 0
-        for stripe in range(0, len(line), _LANES):
-            for lane in lanes:
-                at = stripe + lane
-                if at >= len(line):
-                    break
-                if line[at] >= least and allowed[at if columns is None else columns[start + at]]:
-                    _insert(keys, np.int64(line[at]) << 32 | _LAST - at)
-        for slot in range(count):
-            if keys[slot]:
-                place = _LAST - (keys[slot] & _LAST)
-                best[row, slot] = line[place]
-                best_columns[row, slot] = place if columns is None else columns[start + place]
+    bounds, targets, weights = right
+    best_columns = np.zeros((len(columns), count), np.int32)
+    best = np.zeros((len(columns), count), np.int32)
+    line, keys = np.zeros(width, np.float32), np.empty(count, np.int64)
+    # The bits of positive floats sort as integers do, and a key holds those and the column.
+    bits = line.view(np.int32)
+    for row in range(len(columns)):
+        for slot in range(columns.shape[1]):
+            factor = values[row, slot]
+            if factor != 0:
+                for at in range(bounds[columns[row, slot]], bounds[columns[row, slot] + 1]):
+                    line[_at(targets[_at(at)])] += factor * weights[_at(at)]
+        size, least = 0, 1
+        for slot in range(columns.shape[1]):
+            if values[row, slot] == 0:
+                continue
+            for at in range(bounds[columns[row, slot]], bounds[columns[row, slot] + 1]):
+                target = _at(targets[_at(at)])
+                if bits[target] >= least:
+                    size = _insert(keys, size, np.int64(bits[target]) << 32 | _LAST - target)
+                    least = keys[-1] >> 32 if size == count else 1
+                bits[target] = 0
+        for slot in range(size):
+            best[row, slot] = keys[slot] >> 32
+            best_columns[row, slot] = _LAST - (keys[slot] & _LAST)
     return best_columns, best.view(np.float32)
 
 
-@kernel
-def _leading_lanes(line: Int32, allowed: NDArray[np.bool_], keys: Int64) -> tuple[Int64, int]:
-    """Lane i is every `_LANES`-th value from i. The k-th best of the lanes' maxima, which SIMD
-    finds, is no greater than the k-th best value, and most lanes never reach it."""
-    maxima = np.zeros(_LANES, np.int32)
-    for stripe in range(0, len(line), _LANES):
-        part, wanted = line[stripe : stripe + _LANES], allowed[stripe : stripe + _LANES]
-        for lane in range(len(part)):
-            maxima[lane] = max(maxima[lane], np.int32(part[lane] * wanted[lane]))
-    keys[:] = 0
-    for maximum in maxima:
-        _insert(keys, np.int64(maximum))
-    least = max(keys[-1], 1)
-    return np.flatnonzero(maxima >= least), least
-
-
-@partial(kernel, inline="always")
-def _insert(falling: Int64, key: np.int64) -> None:
-    slot = len(falling) - 1
-    if key > falling[slot]:
+@partial(kernel, forceinline=True)
+def _insert(falling: Int64, size: int, key: np.int64) -> int:
+    slot = min(size, len(falling) - 1)
+    if size < len(falling) or key > falling[slot]:
         while slot and falling[np.uint64(slot - 1)] < key:
             falling[np.uint64(slot)] = falling[np.uint64(slot - 1)]
             slot -= 1
         falling[slot] = key
+    return min(size + 1, len(falling))
 
 
 @kernel
-def difference_counts(
-    heads: NDArray[np.uint64],
-    hashes: NDArray[np.uint64],
-    present: NDArray[np.uint8],
-    keys: NDArray[np.uint64],
-    counts: Floats,
+def products_at(
+    columns: Int32, values: Floats, right: Csr, width: int, tails: Int32, greatest: bool
 ) -> Floats:
-    """(heads, hashes): the count of each `head - hash` among the sorted `keys`.
-
-    `present` has 2**23 bits, set for the top bits of each key, and spares most of the searches.
-    """
-    found = np.zeros((len(heads), len(hashes)), np.float32)
-    for row in range(len(heads)):
-        for column in range(len(hashes)):
-            key = heads[row] - hashes[column]
-            if present[key >> np.uint64(44)] >> (key >> np.uint64(41) & np.uint64(7)) & 1:
-                at = np.searchsorted(keys, key)
-                if at < len(keys) and keys[at] == key:
-                    found[row, column] = counts[at]
+    """Each row's product with a matrix, at its tails: the sum of the terms, or the `greatest`."""
+    bounds, targets, weights = right
+    found, line = np.empty(tails.shape, np.float32), np.zeros(width, np.float32)
+    for row in range(len(columns)):
+        # Only these are read, so the rest of the line may hold anything.
+        for tail in tails[row]:
+            line[_at(tail)] = 0
+        for slot in range(columns.shape[1]):
+            factor = values[row, slot]
+            if factor != 0:
+                for at in range(bounds[columns[row, slot]], bounds[columns[row, slot] + 1]):
+                    target, term = _at(targets[_at(at)]), factor * weights[_at(at)]
+                    line[target] = max(line[target], term) if greatest else line[target] + term
+        for slot in range(tails.shape[1]):
+            found[row, slot] = line[_at(tails[row, slot])]
     return found
 
 
 @kernel
-def phrase_matches(
-    text_bounds: Int64,
-    texts: Int32,
-    label_bounds: Int64,
-    labels: Int32,
-    heads: Int64,
-    tails: Int64,
+def sparse_dots(columns: Int32, values: Floats, rows: Csr, width: int, tails: Int32) -> Floats:
+    """Each row's dot product with its tails' rows of a matrix."""
+    bounds, targets, weights = rows
+    found, line = np.empty(tails.shape, np.float32), np.zeros(width, np.float32)
+    for row in range(len(columns)):
+        for slot in range(columns.shape[1]):
+            line[columns[row, slot]] += values[row, slot]
+        for slot in range(tails.shape[1]):
+            # The rows lie far apart, and most of the time would go in waiting for them.
+            prefetch_to_read(bounds, tails[min(row + 1, len(tails) - 1), slot])
+            later = _at(tails[row, min(slot + 6, tails.shape[1] - 1)])
+            for at in range(bounds[later], bounds[later + _at(1)], WIDTH):
+                prefetch_to_read(targets, at)
+                prefetch_to_read(weights, at)
+            tail, total = _at(tails[row, slot]), np.float32(0)
+            for at in range(bounds[tail], bounds[tail + _at(1)]):
+                total += weights[_at(at)] * line[_at(targets[_at(at)])]
+            found[row, slot] = total
+        for column in columns[row]:
+            line[column] = 0
+    return found
+
+
+@partial(kernel, fastmath={"reassoc", "contract"})
+def dense_dots(heads: Floats, vectors: Floats, tails: Int32) -> Floats:
+    """Each head's dot product with its tails' vectors."""
+    found = np.empty(tails.shape, np.float32)
+    for row in range(len(tails)):
+        for slot in range(tails.shape[1]):
+            later = np.int64(tails[row, min(slot + 4, tails.shape[1] - 1)])
+            for at in range(0, heads.shape[1], WIDTH):
+                prefetch_to_read(vectors, later * heads.shape[1] + at)
+            tail, total = _at(tails[row, slot]), np.float32(0)
+            for at in range(heads.shape[1]):
+                total += heads[row, at] * vectors[tail, at]
+            found[row, slot] = total
+    return found
+
+
+@kernel
+def phrase_matches(texts: Lists, labels: Lists, width: int, tails: Int32) -> Floats:
+    """The longest run of each tail's label in its head's text. Words are below `width`.
+
+    (4, heads, tails): its share of the label, the words before and after it in the text, and the
+    words after it in the label. All are -1 where there is none.
+    """
+    found = np.full((4, *tails.shape), -1, np.float32)
+    # Where each word first stands in the text, and where each place's word stands next.
+    first, following = np.full(width, -1, np.int32), np.empty(len(texts[1]), np.int32)
+    for row in range(len(tails)):
+        begin, end = texts[0][row], texts[0][row + 1]
+        for at in range(end - 1, begin - 1, -1):
+            following[at], first[texts[1][at]] = first[texts[1][at]], at
+        for slot in range(tails.shape[1]):
+            low, high, longest = labels[0][tails[row, slot]], labels[0][tails[row, slot] + 1], 0
+            for own in range(low, high):
+                at = first[_at(labels[1][_at(own)])]
+                while at >= 0 and high - own > longest:
+                    run, limit = 1, min(end - at, high - own)
+                    while run < limit and texts[1][_at(at + run)] == labels[1][_at(own + run)]:
+                        run += 1
+                    if run > longest:
+                        longest = run
+                        found[0, row, slot], found[1, row, slot] = run / (high - low), at - begin
+                        found[2, row, slot], found[3, row, slot] = end - at - run, high - own - run
+                    at = following[_at(at)]
+        first[texts[1][begin:end]] = -1
+    return found
+
+
+@kernel
+def other_words(
+    own: Lists, profiles: tuple[NDArray[Any], ...], labels: Lists, width: int, tails: Int32
 ) -> Floats:
-    """The longest run of each tail's label in its head's text.
-
-    (4, pairs): its share of the label, the words before and after it in the text, and the words
-    after it in the label. All are -1 where there is none.
-    """
-    found = np.full((4, len(heads)), -1, np.float32)
-    for pair in range(len(heads)):
-        text = texts[text_bounds[heads[pair]] : text_bounds[heads[pair] + 1]]
-        label = labels[label_bounds[tails[pair]] : label_bounds[tails[pair] + 1]]
-        longest = 0
-        for start in range(len(text)):
-            for begin in range(len(label) - longest):
-                run = 0
-                limit = min(len(text) - start, len(label) - begin)
-                while run < limit and text[start + run] == label[begin + run]:
-                    run += 1
-                if run > longest:
-                    longest = run
-                    found[0, pair], found[1, pair] = run / len(label), start
-                    found[2, pair], found[3, pair] = (
-                        len(text) - start - run,
-                        len(label) - begin - run,
-                    )
+    """(2, heads, tails): the least and the mean value, in a head's profile, of the words of a
+    tail's label that are not its `own`. Both are 2 where there is no such word."""
+    found, line = np.full((2, *tails.shape), 2, np.float32), np.zeros(width, np.float32)
+    for row in range(len(tails)):
+        words = own[1][own[0][row] : own[0][row + 1]]
+        for slot in range(profiles[0].shape[1]):
+            line[profiles[0][row, slot]] += profiles[1][row, slot]
+        line[words] = -1
+        for slot in range(tails.shape[1]):
+            count, least, total = 0, np.float32(2), np.float32(0)
+            for at in range(labels[0][tails[row, slot]], labels[0][tails[row, slot] + 1]):
+                value = line[_at(labels[1][_at(at)])]
+                is_other = value >= 0
+                count, total = count + is_other, total + max(value, np.float32(0))
+                least = min(least, value if is_other else np.float32(2))
+            if count:
+                found[0, row, slot], found[1, row, slot] = least, total / count
+        line[words] = line[profiles[0][row]] = 0
     return found
 
 
 @kernel
-def other_words(labels: Csr, profiles: Floats, rows: Int64, heads: Int64, tails: Int64) -> Floats:
-    """The words of each tail's label that its head's lacks. `labels` has sorted indices.
-
-    (4, pairs): their number, their greatest weight, and their least and mean value in the
-    head's row of `profiles`.
-    """
-    bounds, words, weights = labels
-    found = np.zeros((4, len(heads)), np.float32)
-    for pair in range(len(heads)):
-        own, end = bounds[heads[pair]], bounds[heads[pair] + 1]
-        count, least, total = 0, np.float32(2), np.float32(0)
-        for at in range(bounds[tails[pair]], bounds[tails[pair] + 1]):
-            while own < end and words[own] < words[at]:
-                own += 1
-            if own == end or words[own] != words[at]:
-                value = profiles[rows[pair], words[at]]
-                count, least, total = count + 1, min(least, value), total + value
-                found[1, pair] = max(found[1, pair], weights[at])
-        found[0, pair], found[2, pair], found[3, pair] = count, least, total / count if count else 2
-    return found
-
-
-@kernel
-def greatest(values: Floats, bounds: Int32, members: Int32, rows: Int64, groups: Int64) -> Floats:
-    """For each pair, the greatest of its row's values among its group's members, or 0."""
-    found = np.zeros(len(rows), np.float32)
-    for pair in range(len(rows)):
-        line, best = values[rows[pair]], np.float32(0)
-        for member in members[bounds[groups[pair]] : bounds[groups[pair] + 1]]:
-            best = max(best, line[np.uint32(member)])
-        found[pair] = best
+def slots_of(keys: NDArray[np.uint64], table: NDArray[np.uint64], add: bool) -> Int32:
+    """Where random keys are in a hash table, or -1. Its size is a power of 2, and 0 is free."""
+    found, mask = np.empty(len(keys), np.int32), np.uint64(len(table) - 1)
+    for at, given in enumerate(keys):
+        key = given | np.uint64(1 << 63)
+        slot = key & mask
+        while table[slot] and table[slot] != key:
+            slot = slot + np.uint64(1) & mask
+        if add:
+            table[slot] = key
+        found[at] = np.int32(slot) if table[slot] else -1
     return found

@@ -26,7 +26,6 @@ from owl2vec_spark.model.lookup import Ids
 from owl2vec_spark.model.neighbours import check_top, nearest
 from owl2vec_spark.model.search import Names, as_texts
 from owl2vec_spark.model.space import Space
-from owl2vec_spark.model.vectors import entity_vectors
 from owl2vec_spark.runs.run import MANIFEST, Run
 from owl2vec_spark.runs.stages import Stages
 from owl2vec_spark.runs.store import find_run
@@ -265,13 +264,6 @@ class OWL2VecModel:
         """A row for each text, in the space of `vector`. A text with no word gives zeros."""
         encoded = self.encoder.encode(as_texts(texts))
         return self.space.of_texts(encoded)
-
-    def vectors_of(self, graph: OntologyGraph) -> pa.Table:
-        """The embeddings of an edited graph, from what this model has learned."""
-        joining: dict[str, Any] = {"entities": len(self), "keeps_space": True}
-        if self.settings.vector == "joined":
-            joining |= {"encoder": self._tables["encoder"], "earlier": self.space}
-        return entity_vectors(graph, self.read("tokens"), self.settings, **joining)
 
     @cached_property
     def names(self) -> Names:

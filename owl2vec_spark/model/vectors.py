@@ -21,7 +21,6 @@ from owl2vec_spark.data.arrays import (
     unit_rows,
     with_columns,
 )
-from owl2vec_spark.data.graph import OntologyGraph
 from owl2vec_spark.data.namespaces import contract_all
 from owl2vec_spark.data.terms import is_entity
 from owl2vec_spark.model.blend import blend, means_of
@@ -36,16 +35,6 @@ from owl2vec_spark.text.weighting import presence
 # A bare number is rare, and would outweigh the words, but is mostly a code or an amount.
 _NUMBER = 0.1
 _TEXTS = ("label", "text")
-
-
-def entity_vectors(
-    graph: OntologyGraph, tokens: pa.Table, settings: Settings, **joining: Any
-) -> pa.Table:
-    """`make_vectors` for tables that the driver holds."""
-    tables = {name: Dataset.of(getattr(graph, name)) for name in ("nodes", "annotations", "links")}
-    joining |= tables
-    made = make_vectors(Flow(), {}, [0, len(graph.nodes)], settings, Dataset.of(tokens), **joining)
-    return Flow().collect(made["embeddings"])
 
 
 def make_vectors(

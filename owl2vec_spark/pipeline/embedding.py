@@ -10,8 +10,6 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
 from owl2vec_spark.config import Settings
 from owl2vec_spark.config.corpus import CorpusSettings, WalkSettings
 from owl2vec_spark.config.graph import GraphSettings
@@ -19,7 +17,6 @@ from owl2vec_spark.config.reading import ReasoningSettings
 from owl2vec_spark.config.training import TrainingSettings
 from owl2vec_spark.config.vectors import VectorSettings
 from owl2vec_spark.corpus.build import build_corpus, build_walks
-from owl2vec_spark.data.arrays import digest
 from owl2vec_spark.encoder.examples import train_encoder
 from owl2vec_spark.encoder.sentences import load_sentence_model
 from owl2vec_spark.gensim_build import require_gensim
@@ -32,7 +29,7 @@ from owl2vec_spark.pipeline.placement import place_work
 from owl2vec_spark.pipeline.provenance import with_sources
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import fingerprint
-from owl2vec_spark.runs.run import FORMAT_VERSION, PRETRAINED, SCRATCH, Run
+from owl2vec_spark.runs.run import FORMAT_VERSION, SCRATCH, Run
 from owl2vec_spark.runs.stages import Stages
 from owl2vec_spark.spark.catalog import check_table, save_table
 from owl2vec_spark.spark.dataflow import Flow
@@ -63,8 +60,7 @@ class Pipeline:
     """Enter it, call the stages in order as far as wanted, and then `finish`.
 
     `shared` says whether executors can reach the output. Stages that match are taken from the
-    output itself, or from the runs in `others`. See Stages for `trains` and `inputs`. `start` has
-    the rows of the pretrained model, if the caller has them and its file is not to be opened.
+    output itself, or from the runs in `others`. See Stages for `trains` and `inputs`.
     """
 
     ontology: Ontology
@@ -82,9 +78,8 @@ class Pipeline:
         shared: bool = True,
         trains: bool = True,
         inputs: Any = (),
-        start: pa.Table | None = None,
     ) -> None:
-        self.spark, self.run, self._start = spark, Run(output, spark), start
+        self.spark, self.run = spark, Run(output, spark)
         self.stages = Stages(
             self.run, others, wait=settings.lock_wait, trains=trains, inputs=inputs
         )
@@ -95,7 +90,7 @@ class Pipeline:
         self.key([Settings])
         if trains and settings.trainer == "gensim":
             require_gensim("This trainer")
-        if settings.pretrained and start is None:
+        if settings.pretrained:
             require_gensim("A pretrained model")
             self._pretrained = Pretrained(Location.of(settings.pretrained, spark))
             log.info("The pretrained model sets vector_size to %d.", self._pretrained.size)
@@ -121,11 +116,7 @@ class Pipeline:
                 (self.run / SCRATCH).delete()
 
     def key(self, groups: Sequence[Any], *inputs: object) -> str:
-        settings = self.settings
-        if self._start is not None:
-            settings = settings.replace(pretrained=None, epochs=settings.epochs or None)
-            inputs += (digest([self._start]), self.settings.epochs)
-        return fingerprint(self.spark, settings, groups, *inputs)
+        return fingerprint(self.spark, self.settings, groups, *inputs)
 
     def read(self, source: Any) -> Ontology:
         """Read an ontology, and choose where and in how many partitions it is worked on."""
@@ -199,8 +190,6 @@ class Pipeline:
                 tokens = align(flow, tokens, earlier)
             self.stages.begin("train")
             self.tokens = flow.save({"tokens": tokens}, {"tokens": self.run / "tokens"})["tokens"]
-            if pretrained:
-                flow.save({"rows": pretrained}, {"rows": self.run / PRETRAINED})
             (self.run / SCRATCH / "rounds").delete()
             flow.drop(tokens)
             counts = {"vocabulary": self.tokens.rows, "epochs": corpus.epochs(settings.epochs)}
@@ -212,7 +201,7 @@ class Pipeline:
     def _pretrained_rows(self) -> Dataset | None:
         if self._pretrained:
             return self._pretrained.rows(self.flow.partitions_of(self._corpus.vocabulary))
-        return None if self._start is None else Dataset.of(self._start)
+        return None
 
     def encode(self, earlier: Run | None = None) -> None:
         """Learn the text encoder that the joined vector needs, or extend an `earlier` run's."""

@@ -1,6 +1,5 @@
 """What a scorer may see, and what it must give."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,18 +8,9 @@ import numpy as np
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.arrays import Floats, Ints
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.prediction.holdout import Pairs
 from owl2vec_spark.prediction.tasks import TASKS, Task
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Mapped
-
-
-class NodeVectors(NamedTuple):
-    """The columns of schemas.EMBEDDINGS with a row for each node, zero where it has no vector."""
-
-    iri: Floats
-    word: Floats
-    vector: Floats
 
 
 @dataclass(frozen=True)
@@ -29,7 +19,7 @@ class Problem:
 
     settings: Settings
     graph: OntologyGraph
-    vectors: NodeVectors
+    vectors: Floats  # `vector` for each node, or zeros; the ranker does not read it
     candidates: Ints
     positives: Ints
     negatives: Ints
@@ -45,8 +35,6 @@ class Fitting(NamedTuple):
     flow: Flow
     settings: Settings
     problem: Mapped
-    # From all asserted Pairs and some to hide, the NodeVectors of the ontology without the latter.
-    vectors_without: Callable[[Mapped, Pairs], Mapped]
 
 
 class Scorer(Protocol):

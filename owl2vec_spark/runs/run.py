@@ -22,8 +22,6 @@ MANIFEST = "manifest.json"
 LEDGER = "owl2vec-stages.json"
 # The tables between steps, while a command runs.
 SCRATCH = "owl2vec-scratch"
-# The rows that training took from a pretrained model. Readers of Parquet pass over this name.
-PRETRAINED = "tokens/_pretrained"
 
 # What each stage writes. Nothing else in a run's folder is ever deleted.
 OUTPUTS = {

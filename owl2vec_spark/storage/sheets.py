@@ -1,6 +1,7 @@
 """Tables for people, as CSV, TSV or Parquet. Text stays text in a spreadsheet."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -79,6 +80,7 @@ def as_lines(
     """
     needs_quotes = re.compile(f'["\r\n{separator}]').search
 
+    @functools.lru_cache(_ROWS_IN_A_BATCH * 8, typed=True)
     def written(cell: object, is_id: bool = False) -> str:
         is_text = isinstance(cell, str) and not (is_id and _PLAIN_NUMBER.fullmatch(cell))
         text = _as_text(str(cell)) if is_text else "" if cell is None else str(cell)

@@ -7,34 +7,41 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owl2vec_spark.data import hierarchy, schemas
-from owl2vec_spark.data.arrays import Ints, Ragged, contiguous, with_columns
+from owl2vec_spark.data.arrays import Ragged, contiguous, with_columns
 from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.data.terms import definitions_of
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.progress import log
+from owl2vec_spark.suggestions.best_links import rounded
 from owl2vec_spark.suggestions.sheets import EXISTS
 
 # The chance that a new term is the one that has its name, and the least score of `search` for that.
 _SAME_TERM, _SAME_NAME = 0.95, 0.975
 
 
-def sheet_rows(graph: OntologyGraph, links: pa.Table, relation: str, is_new: bool) -> pa.Table:
+def of_known_terms(graph: OntologyGraph, links: pa.Table, relation: str) -> pa.Table:
     """schemas.SUGGESTIONS, from `head`, `tail`, `rank`, `score` and `evidence`."""
-    heads, tails = (np.asarray(links[end]) for end in ("head", "tail"))
-    names, labels = graph.nodes["name"], graph.nodes["label"]
+    heads = np.asarray(links["head"])
     columns = {
-        "term": (labels if is_new else names).take(heads),
-        "suggestion": names.take(tails),
-        "term_label": labels.take(heads),
-        "suggestion_label": labels.take(tails),
-        "relation": pa.repeat(relation, len(links)),
+        "term": graph.nodes["name"].take(heads),
+        "term_label": graph.nodes["label"].take(heads),
         "current_parents": _parents(graph).take(heads),
-        "term_definition": _definitions(graph, heads),
-        "suggestion_definition": _definitions(graph, tails),
+        "term_definition": definitions_of(graph, heads),
+    }
+    return _rows(graph, with_columns(links, **columns), relation)
+
+
+def _rows(graph: OntologyGraph, links: pa.Table, relation: str) -> pa.Table:
+    tails = np.asarray(links["tail"])
+    columns = {
+        "suggestion": graph.nodes["name"].take(tails),
+        "suggestion_label": graph.nodes["label"].take(tails),
+        "suggestion_definition": definitions_of(graph, tails),
+        "relation": pa.repeat(relation, len(links)),
         "accept": pa.repeat("", len(links)),
     }
-    return (
-        with_columns(links, **columns).select(schemas.SUGGESTIONS.names).cast(schemas.SUGGESTIONS)
-    )
+    rows = with_columns(links, **columns)
+    return rows.select(schemas.SUGGESTIONS.names).cast(schemas.SUGGESTIONS)
 
 
 def _parents(graph: OntologyGraph) -> pa.Array:
@@ -45,13 +52,7 @@ def _parents(graph: OntologyGraph) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(bounds, labels), "; ")
 
 
-def _definitions(graph: OntologyGraph, nodes: Ints) -> pa.ChunkedArray:
-    texts = graph.annotations.filter(pc.equal(graph.annotations["role"], "definition"))
-    rows = pc.index_in(pa.array(nodes, pa.int32()), contiguous(texts["node"]))
-    return texts["text"].take(rows).fill_null("")
-
-
-def existing(model: OWL2VecModel, labels: Sequence[str]) -> dict[int, int]:
+def _existing(model: OWL2VecModel, labels: Sequence[str]) -> dict[int, int]:
     """For each label that is a term's name already, by its place, that term's node."""
     found = {}
     if "encoder" in model.manifest["stages"]:
@@ -65,22 +66,26 @@ def existing(model: OWL2VecModel, labels: Sequence[str]) -> dict[int, int]:
     return found
 
 
-def with_existing(
-    graph: OntologyGraph, links: pa.Table, same: dict[int, int], relation: str
+def of_new_terms(
+    model: OWL2VecModel, labels: pa.Array, definitions: pa.Array, links: pa.Table, relation: str
 ) -> pa.Table:
-    """The rows of new terms. One that is the `same` as a node says so, and is not its child."""
+    """The same for new terms. One that the ontology has already says so, and is not its child."""
+    same = _existing(model, labels.to_pylist())
     heads, tails = (np.asarray(links[end]) for end in ("head", "tail"))
     twins = np.array([same.get(head, -1) for head in heads.tolist()], int)
-    scores = (np.asarray(links["score"]) * np.where(twins < 0, 1, 1 - _SAME_TERM)).round(6)
+    scores = rounded(np.asarray(links["score"]) * np.where(twins < 0, 1, 1 - _SAME_TERM))
     others = with_columns(links, score=scores).filter(tails != twins)
     said = {"rank": 0, "score": _SAME_TERM, "evidence": "it has this name"}
     firsts = [{"head": head, "tail": tail} | said for head, tail in same.items()]
-    return pa.concat_tables(
-        [
-            sheet_rows(graph, pa.Table.from_pylist(firsts, links.schema), EXISTS, True),
-            sheet_rows(graph, others, relation, True),
-        ]
-    )
+
+    def rows(links: pa.Table, relation: str) -> pa.Table:
+        terms, defined = labels.take(links["head"]), definitions.take(links["head"])
+        columns = {"term": terms, "term_label": terms, "term_definition": defined}
+        named = with_columns(links, **columns, current_parents=pa.repeat("", len(links)))
+        return _rows(model.graph, named, relation)
+
+    twins = pa.Table.from_pylist(firsts, links.schema)
+    return pa.concat_tables([rows(twins, EXISTS), rows(others, relation)])
 
 
 def chosen(

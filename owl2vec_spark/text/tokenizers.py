@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owl2vec_spark.data.arrays import Ragged, offsets
+from owl2vec_spark.data.arrays import Ragged, contiguous, offsets
 from owl2vec_spark.data.namespaces import local_name
 
 _CASE_CHANGE = re.compile(
@@ -60,10 +60,10 @@ def split_at_spaces(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def tokenize(texts: pa.Array | pa.ChunkedArray, tokenizer: str) -> tuple[Ragged, pa.Array]:
     """Each text as a list of word numbers, and the words. Web addresses are not words."""
-    split = split_at_spaces(texts.cast(pa.large_string()))
+    split = pc.ascii_split_whitespace(contiguous(texts.cast(pa.large_string())))
     # The regular expressions are the slow part, so they see each distinct chunk once.
     chunks = split.flatten().dictionary_encode()
-    cleaned = pc.replace_substring_regex(chunks.dictionary, r"(https?|ftp)://.*", "")
+    cleaned = pc.replace_substring_regex(chunks.dictionary, r"(https?|ftp)://\PZ*", "")
     normal = pa.array([unicodedata.normalize("NFKC", chunk) for chunk in cleaned.to_pylist()])
     pieces = split_at_spaces(TOKENIZERS[tokenizer](normal.cast(pa.string())))
     is_word = pc.not_equal(pieces.flatten(), "")

@@ -24,12 +24,12 @@ def idf(matrix: sparse.csr_matrix) -> Floats:
 
 def normalised(matrix: sparse.csr_matrix, power: int = 2) -> sparse.csr_matrix:
     """Rows of length 1, or with `power` 1 of sum 1."""
+    matrix = sparse.csr_matrix(matrix, dtype=np.float32, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
     lengths = np.asarray(matrix.power(power).sum(axis=1)).ravel() ** (1 / power)
-    return (
-        (sparse.diags(1 / np.maximum(lengths, 1e-30), dtype=np.float32) @ matrix)
-        .tocsr()
-        .sorted_indices()
-    )
+    matrix.data /= np.repeat(np.maximum(lengths, 1e-30), np.diff(matrix.indptr))
+    return matrix
 
 
 def tf_idf(lists: Ragged) -> sparse.csr_matrix:

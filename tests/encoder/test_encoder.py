@@ -31,12 +31,12 @@ def test_synonyms_that_share_no_letters_are_learned_word_by_word(words):
     drawn = random.permutation(drawn)
     texts, labels = (pa.array(map(" ".join, it[drawn])) for it in (own, other))
 
-    def found(epochs):
-        encoder = learn(pairs(texts[200:], labels[200:]), 0, epochs)
+    def found(seen):
+        encoder = learn(pairs(texts[200:], labels[200:]), 0, seen)
         cosines = encoder.encode(texts[:200]) @ encoder.encode(labels[:200]).T
         return (cosines.argmax(axis=1) == np.arange(200)).mean()
 
-    assert found(10) > 0.9 and found(0) < 0.1
+    assert found(30_000) > 0.9 and found(0) < 0.1
 
 
 def test_an_earlier_encoder_learns_new_words_and_keeps_the_old(words):

@@ -51,7 +51,7 @@ def test_a_scorer_reaches_its_floor_and_its_files_agree(tree, options, least):
     assert all(name in str(metrics) for name in (options["scorer"], "cosine", "lexical"))
 
 
-def test_the_rankers_trees_learn_what_the_nominations_get_wrong(tmp_path):
+def test_the_rankers_networks_learn_what_the_nominations_get_wrong(tmp_path):
     """A parent shares one word with its child, and an unrelated term shares all of them."""
     labels = {n: label for n, (label, _) in terms(300).items()}
     tree = {n: [f"{label} sort", n + 1000] for n, label in labels.items()}

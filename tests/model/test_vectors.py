@@ -5,11 +5,11 @@ import pytest
 from owl2vec_spark.config import Settings
 from owl2vec_spark.corpus.build import build_corpus
 from owl2vec_spark.data.arrays import from_matrix, to_matrix
-from owl2vec_spark.model.vectors import entity_vectors, make_vectors
+from owl2vec_spark.model.vectors import make_vectors
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.graphs import GraphParts
 from owl2vec_spark.training.train import train_tokens
-from tests.samples import QUICK, graph, short
+from tests.samples import QUICK, entity_vectors, graph, short
 
 WORDS = ["apple", "pear", "nail", "saw", "first", "second", "1", "2"]
 THINGS = " ".join(f':{word} a owl:Class ; rdfs:label "{word}" .' for word in WORDS[:6])

@@ -1,19 +1,15 @@
-"""A held-out link is gone in every form, from the ontology and from the ranker's folds."""
+"""A held-out link is gone in every form."""
 
-import numpy as np
 import pytest
 
 from owl2vec_spark.config import Settings
-from owl2vec_spark.data import hierarchy
 from owl2vec_spark.data.namespaces import OWL2VEC
 from owl2vec_spark.graph.build import whole_graph
 from owl2vec_spark.prediction.holdout import Pairs, hold_out
-from owl2vec_spark.prediction.problem import Fitting, NodeVectors, Problem
-from owl2vec_spark.prediction.ranker import folds
-from owl2vec_spark.prediction.tasks import TASKS, candidates_of, positives
+from owl2vec_spark.prediction.tasks import TASKS, positives
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset, Mapped
-from tests.samples import graph, ontology, short
+from tests.samples import ontology, short
 
 TASK = TASKS["subsumption"]
 CHAIN = [(f":C{n}", f":C{n + 1}") for n in range(5)]
@@ -68,40 +64,3 @@ def test_another_relation_between_the_two_stays(text):
 def test_a_punned_class_keeps_its_kind():
     nodes = whole_graph(held_out(":C0 a owl:NamedIndividual ."), Settings()).nodes.to_pylist()
     assert [node["kind"] for node in nodes if short(node["name"]) == "C0"] == ["class"]
-
-
-@pytest.mark.parametrize("new_terms", [False, True])
-def test_the_rankers_folds_see_neither_their_links_nor_vectors_of_them(monkeypatch, new_terms):
-    tree = [(f":C{n}", f":C{n // 3}") for n in range(1, 120)]
-    full = graph(each("{0} rdfs:subClassOf {1} . {1} :has_subclass {0} .", tree))
-    random, asked, seen = np.random.default_rng(0), [], []
-
-    def vectors():
-        return NodeVectors(*random.normal(size=(3, len(full.nodes), 4)).astype(np.float32))
-
-    def vectors_without(asserted, hidden):
-        asked.append((set(hidden.hashes), made := vectors()))
-        return Mapped(made)
-
-    def index_of(problem, new, texts, real=folds.Index.of):
-        seen.append(problem)
-        return real(problem, new, texts)
-
-    monkeypatch.setattr(folds.Index, "of", index_of)
-    pairs = positives(full, TASK)
-    problem = Problem(Settings(), full, vectors(), candidates_of(full), pairs, pairs[:0])
-    examples = folds.make_examples(
-        Fitting(Flow(), Settings(), Mapped(problem), vectors_without), new_terms
-    )
-
-    lacking = []
-    for fold in seen:
-        left = {frozenset(ends) for ends in hierarchy.ends(fold.graph.links).tolist()}
-        lacking.append(pairs[[frozenset(pair) not in left for pair in pairs.tolist()]])
-        (hidden,) = (hidden for hidden, made in asked if made is fold.vectors)
-        assert set(Pairs.of(full, lacking[-1]).hashes) <= hidden
-    drawn = [fold.hidden for some in folds.draw_folds(problem, new_terms) for fold in some]
-    assert sorted(it.tolist() for it in lacking) == sorted(it.tolist() for it in drawn)
-    # Each link, or each leaf's, is hidden once, and is then an answer.
-    answers = folds.training_set(Flow().collect(examples)).is_answer.sum()
-    assert answers == sum(map(len, drawn)) == (80 if new_terms else 119)

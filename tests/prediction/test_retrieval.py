@@ -1,3 +1,5 @@
+"""The ranker's kernels and tables, against plain Python."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,87 +7,81 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays as matrices
 
 from owl2vec_spark.data.arrays import Ragged
-from owl2vec_spark.kernels.retrieval import other_words, phrase_matches
-from owl2vec_spark.prediction.ranker.index import Rewordings
-from owl2vec_spark.prediction.ranker.matrices import Sparse, arrays, best_of, densely, top
+from owl2vec_spark.kernels.retrieval import dense_dots, other_words, phrase_matches
+from owl2vec_spark.prediction.ranker.matrices import Keys, Rows, Sparse, trimmed
+from owl2vec_spark.text.subwords import scrambled
 
 square = matrices(np.float32, (6, 6), elements=st.sampled_from([0, 0, 1, 2, 3]))
-phrase = st.lists(st.integers(0, 2), max_size=7)
-ROWS, COLUMNS = np.indices((6, 6)).reshape(2, -1)
+tails = matrices(np.int32, (6, 9), elements=st.integers(0, 5))
+phrases = st.lists(st.lists(st.integers(0, 3), max_size=7), min_size=6, max_size=6)
 
 
-@given(square, square)
-def test_products_and_maxima(left, right):
-    assert np.array_equal(densely(Sparse(left), Sparse(right)), left @ right)
-    expected = [
-        max(left[row][right[group] > 0], default=0)
-        for row, group in zip(ROWS, COLUMNS, strict=True)
-    ]
-    assert best_of(left, Sparse(right), ROWS, COLUMNS).tolist() == expected
+def rows(matrix):
+    return Rows.of(Sparse(matrix), np.arange(6), 6)
 
 
-@pytest.mark.parametrize("form", [np.array, Sparse])
-@given(square, matrices(bool, 6), st.integers(1, 7))
-def test_top(form, matrix, allowed, count):
-    for row, kept in zip(
-        matrix * allowed, top(form(matrix), count, allowed).toarray(), strict=True
+def lists(texts):
+    return tuple(Ragged.of(list(map(len, texts)), np.array([w for t in texts for w in t], "i4")))
+
+
+@given(square, square, st.integers(1, 7))
+def test_the_largest_entries_of_a_product(left, right, count):
+    for line, columns, values in zip(
+        left @ right, *rows(left).times(Sparse(right), count), strict=True
     ):
-        expected = sorted(np.flatnonzero(row), key=lambda column: -row[column])[:count]
-        assert {c: kept[c] for c in np.flatnonzero(kept)} == {c: row[c] for c in expected}
+        expected = sorted(np.flatnonzero(line), key=lambda column: -line[column])[:count]
+        assert columns[values > 0].tolist() == expected
+        assert values[: len(expected)].tolist() == line[expected].tolist()
 
 
-@pytest.mark.parametrize("form", [np.array, Sparse])
-@given(
-    st.integers(0, 99), st.integers(1500, 6000), st.sampled_from([2, 9, 10**6]), st.integers(1, 600)
-)
-def test_top_of_long_rows_with_ties(form, seed, width, levels, count):
-    random = np.random.default_rng(seed)
-    matrix = random.integers(-levels, levels, (3, width)).astype(np.float32)
-    matrix[0] *= random.random(width) < 0.01
-    allowed = random.random(width) < random.random()
-    kept = top(form(matrix), count, allowed)
-    for at, row in enumerate(matrix * allowed):
-        expected = [column for column in np.argsort(-row, kind="stable")[:count] if row[column] > 0]
-        assert kept.indices[kept.indptr[at] : kept.indptr[at + 1]].tolist() == expected
+@given(square, square, tails)
+def test_products_at_some_tails(left, right, tails):
+    def at(matrix):
+        return np.take_along_axis(matrix, tails, 1)
+
+    own, greatest = rows(left), (left[:, :, None] * right).max(axis=1)
+    assert np.array_equal(own.at(Sparse(right), tails), at(left @ right))
+    assert np.array_equal(own.at(Sparse(right), tails, greatest=True), at(greatest))
+    assert np.array_equal(own.dots(Sparse(right), tails), at(left @ right.T))
+    assert np.array_equal(dense_dots(left, right, tails), at(left @ right.T))
 
 
-@given(phrase, phrase)
-def test_the_longest_shared_run(text, label):
-    runs = [
-        (end - begin, -start, -begin)
-        for begin in range(len(label))
-        for end in range(begin + 1, len(label) + 1)
-        for start in range(len(text))
-        if text[start : start + end - begin] == label[begin:end]
-    ]
-    expected = [-1] * 4
-    if runs:
-        run, start, begin = map(abs, max(runs))
-        expected = [run / len(label), start, len(text) - start - run, len(label) - begin - run]
-    lists = Ragged.of([len(text), len(label)], np.array(text + label, np.int32))
-    assert phrase_matches(*lists, *lists, np.array([0]), np.array([1]))[:, 0] == pytest.approx(
-        expected
-    )
+@given(square, st.integers(1, 7))
+def test_trimming_keeps_the_largest(matrix, count):
+    kept = trimmed(Sparse(matrix), count).toarray()
+    assert ((kept == matrix) | (kept == 0)).all() and (kept > 0).sum(axis=1).max() <= count
+    assert np.array_equal(np.sort(kept)[:, -count:], np.sort(matrix)[:, -count:])
 
 
-@given(square, square)
-def test_other_words(labels, profiles):
-    found = other_words(arrays(Sparse(labels)), profiles / 3, ROWS, ROWS, COLUMNS)
-    for head, tail, figures in zip(ROWS, COLUMNS, found.T, strict=True):
-        new = (labels[tail] > 0) & (labels[head] == 0)
-        values = profiles[head][new] / 3 if new.any() else np.array([2])
-        assert figures == pytest.approx(
-            [new.sum(), max(labels[tail][new], default=0), values.min(), values.mean()]
-        )
+@given(phrases, phrases, tails)
+def test_the_longest_shared_run(texts, labels, tails):
+    found = phrase_matches(lists(texts), lists(labels), 4, tails)
+    for (row, slot), tail in np.ndenumerate(tails):
+        text, label, expected = texts[row], labels[tail], [-1] * 4
+        runs = [
+            (end - begin, -begin, -start)
+            for begin in range(len(label))
+            for end in range(begin + 1, len(label) + 1)
+            for start in range(len(text))
+            if text[start : start + end - begin] == label[begin:end]
+        ]
+        if runs:
+            run, begin, start = map(abs, max(runs))
+            expected = [run / len(label), start, len(text) - start - run, len(label) - begin - run]
+        assert found[:, row, slot] == pytest.approx(expected)
 
 
-def test_a_rewording_carries_over_to_other_labels():
-    glucose, hexose, transport, binding = (
-        np.random.default_rng(0).integers(2**62, size=4).astype(np.uint64)
-    )
-    hashes = np.array(
-        [glucose + transport, hexose + transport, glucose + binding, hexose + binding]
-    )
-    rewordings = Rewordings(hashes, Sparse(([1], ([0], [1])), (4, 4)))
-    assert rewordings.of_all(np.array([2, 3])).tolist() == [[0, 0, 0, 1], [0, 0, 0, 0]]
-    assert rewordings.between(np.array([2, 3]), np.array([3, 2])).tolist() == [1, 0]
+@given(phrases, square, phrases, tails)
+def test_other_words(own, profiles, labels, tails):
+    found = other_words(lists(own), tuple(rows(profiles / 4)), lists(labels), 6, tails)
+    for (row, slot), tail in np.ndenumerate(tails):
+        values = [profiles[row, word] / 4 for word in labels[tail] if word not in own[row]] or [2]
+        assert found[:, row, slot] == pytest.approx([min(values), np.mean(values)])
+
+
+@given(st.lists(st.integers(0, 50)))
+def test_keys_number_the_distinct_ones(given):
+    every = np.append(np.uint64(0), scrambled(np.arange(50, dtype=np.uint64)))
+    numbers = (keys := Keys(every[given]))[every]
+    assert set(np.flatnonzero(numbers)) == set(given)
+    assert sorted(numbers[numbers > 0]) == list(range(1, keys.size))

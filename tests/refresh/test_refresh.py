@@ -16,7 +16,7 @@ from owl2vec_spark.data.arrays import to_matrix
 from owl2vec_spark.refresh import job
 from owl2vec_spark.spark.session import LazySession
 from tests.conftest import ROOT
-from tests.samples import QUICK, iri, obo, terms
+from tests.samples import QUICK, entity_vectors, iri, obo, terms
 
 OPTIONS = QUICK | {"epochs": 20}
 SIZE = 300
@@ -109,7 +109,9 @@ def test_a_vector_stays_as_published_until_it_has_a_reason_to_move(refresh, stor
     kept = np.isin(new.read("encoder")["key"], old.read("encoder")["key"])
     assert new.read("encoder").filter(kept) == old.read("encoder") and not kept.all()
     assert new.read("space") == old.read("space")
-    afresh = to_matrix(new.vectors_of(new.graph)["vector"])
+    space = {"encoder": new.dataset("encoder"), "earlier": new.space, "keeps_space": True}
+    made = entity_vectors(new.graph, new.read("tokens"), new.settings, entities=len(new), **space)
+    afresh = to_matrix(made["vector"])
     assert 0.98 <= (afresh * new.vectors).sum(axis=1).min() < 0.9999
 
     assert refresh(tree, "3").training == "none"

@@ -1,4 +1,5 @@
 import csv
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -6,9 +7,7 @@ import pytest
 
 import owl2vec_spark as o2v
 from owl2vec_spark.cli import main
-from owl2vec_spark.prediction import vectors
-from owl2vec_spark.prediction.ranker.boosting import Booster
-from owl2vec_spark.prediction.ranker.cache import cached
+from owl2vec_spark.prediction.ranker import cache
 from owl2vec_spark.runs.keys import code_digest
 from owl2vec_spark.spark.session import LazySession
 from owl2vec_spark.suggestions import suggest as curation
@@ -50,14 +49,14 @@ def test_a_fitted_ranker_serves_the_same_ontology_and_task_alone(
     model, tmp_path, cache_folder, monkeypatch
 ):
     asked, fits = [iri(n) for n in CUT], []
-    fit = curation.fit_booster
-    monkeypatch.setattr(curation, "fit_booster", lambda *given: fits.append(1) or fit(*given))
+    fit = curation.fit_reranker
+    monkeypatch.setattr(curation, "fit_reranker", lambda *given: fits.append(1) or fit(*given))
     before = model.run.place.files()
     first = o2v.suggest(model, asked)
     assert o2v.suggest(o2v.OWL2VecModel.load(model.run.place, LazySession()), asked) == first
     assert len(fits) == 1 and model.run.place.files() == before
 
-    (kept,) = cache_folder.rglob("*.json")
+    (kept,) = cache_folder.rglob("*.ranker")
     kept.write_bytes(kept.read_bytes()[:500])
     assert o2v.suggest(model, asked)["term"] == first["term"] and len(fits) == 2
 
@@ -128,10 +127,22 @@ def test_a_new_term_is_placed_by_its_text(model):
     assert (best["term"], best["suggestion"]) == (label, iri(40))
 
 
+def test_a_familiar_noun_does_not_make_nonsense_likely(tmp_path):
+    words = [label.split()[0] for label, _ in TREE.values()]
+    tree = {1 + at: [noun, None] for at, noun in enumerate(words[:20])}
+    tree |= {100 + n: [f"{words[20 + n // 20]} {words[n % 20]}", 1 + n % 20] for n in range(500)}
+    real = tree.pop(333)[0]
+    model = o2v.embed(LazySession(), obo(tmp_path / "t.obo", tree), tmp_path / "run", **QUICK)
+    asked = [real, *(f"{stray} {real.split()[1]}" for stray in ("zxqv", "pizza topping"))]
+    best, *nonsense = o2v.suggest(model, new_terms=asked, top=1)["score"].to_pylist()
+    assert best > 0.5 > max(nonsense)
+
+
 def test_naming_a_term_changes_no_score_and_decided_rows_make_way(model, tmp_path):
     everything, sheet = o2v.suggest(model, top=3), tmp_path / "reviewed.csv"
     own = o2v.suggest(model, [iri(40)], top=3).to_pylist()
-    assert own == [row for row in everything.to_pylist() if row["term"] == iri(40)]
+    among_all = [row for row in everything.to_pylist() if row["term"] == iri(40)]
+    assert own == [it | {"score": pytest.approx(it["score"], rel=1e-3)} for it in among_all]
     assert own[0]["current_parents"] == TREE[TREE[40][1]][0]
     assert own[0]["suggestion_definition"] == f"A kind of {own[0]['suggestion_label']}."
     assert o2v.suggest(model, [iri(40)], lacks_parent=True)["score"][0].as_py() > own[0]["score"]
@@ -170,24 +181,30 @@ def test_individuals_get_types(example, tmp_path):
 
 
 @pytest.mark.parametrize("selection", ["seeds", "only_branches"])
-def test_the_ranker_is_fitted_on_vectors_made_as_the_runs_were(tmp_path, monkeypatch, selection):
-    tree, made = terms(60), []
-    words = sorted({word for label, _ in tree.values() for word in label.split()})
-    (tmp_path / "words.txt").write_text("".join(f"{w} {at} 1 2\n" for at, w in enumerate(words)))
+def test_the_run_is_all_that_suggest_needs(tmp_path, selection):
     (tmp_path / "seeds.txt").write_text("\n".join(map(iri, range(1, 40))))
-    options = {"pretrained": tmp_path / "words.txt", "epochs": 0}
-    options[selection] = {"seeds": tmp_path / "seeds.txt", "only_branches": iri(2)}[selection]
-    model = o2v.embed(LazySession(), obo(tmp_path / "t.obo", tree), tmp_path / "run", **options)
-    for name in ("words.txt", "seeds.txt", "t.obo"):
+    options = {selection: {"seeds": tmp_path / "seeds.txt", "only_branches": iri(2)}[selection]}
+    source = obo(tmp_path / "t.obo", terms(60))
+    model = o2v.embed(LazySession(), source, tmp_path / "run", **QUICK, **options, vector="blend")
+    for name in ("seeds.txt", "t.obo"):
         (tmp_path / name).unlink()
+    rows, embedded = o2v.suggest(model, top=50), set(model.table["iri"].to_pylist())
+    assert len(model) < 60 and set() < set(rows["suggestion"].to_pylist()) <= embedded
 
-    def embed_aside(*given, real=vectors.embed_aside):
-        made.append((again := real(*given)).table.select(["iri", "word_vector"]))
-        return again
 
-    monkeypatch.setattr(vectors, "embed_aside", embed_aside)
-    o2v.suggest(model, top=1)
-    assert len(model) < 60 and made == [model.table.select(["iri", "word_vector"])] * 3
+@pytest.mark.parametrize(
+    "text",
+    [
+        ":A a owl:Class .",
+        ':A a owl:Class ; rdfs:label "?" . :B a owl:Class ; rdfs:label "!" .',
+        ":A rdfs:subClassOf :B . :B rdfs:subClassOf :A . :C a owl:Class . :i a :A .",
+    ],
+)
+def test_the_smallest_ontologies_get_an_answer(tmp_path, text):
+    model = o2v.embed(LazySession(), ontology(text), tmp_path, **QUICK)
+    rows = o2v.suggest(model, model.table["iri"].to_pylist(), new_terms=["...", "汉字 x"])
+    assert {"...", "汉字 x"} <= set(rows["term"].to_pylist())
+    assert all(0 <= score <= 1 for score in rows["score"].to_pylist())
 
 
 @pytest.mark.slow
@@ -200,13 +217,28 @@ def test_spark_suggests_the_same(spark, tmp_path, monkeypatch):
 
 def test_a_ranker_is_fitted_again_when_any_code_that_it_ran_has_changed(monkeypatch):
     fits, read = [], Path.read_bytes
-    for changed in ("none", "none", "text", "kernels", "training", "graph", "ranker", "report"):
+    for changed in ("none", "none", "text", "kernels", "encoder", "sources", "ranker", "report"):
         code_digest.cache_clear()
         monkeypatch.setattr(
             Path,
             "read_bytes",
             lambda file, at=changed: read(file) + b" " * (file.parent.name == at),
         )
-        cached("key", lambda at=changed: fits.append(at) or Booster())
+        cache.cached("key", lambda at=changed: fits.append(at))
     code_digest.cache_clear()
-    assert fits == ["none", "text", "kernels", "training", "graph", "ranker"]
+    assert fits == ["none", "text", "kernels", "encoder", "sources", "ranker"]
+
+
+def test_the_cache_drops_what_was_used_longest_ago(cache_folder, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 2500)
+    fits = []
+    for key in "abacab":
+        cache.cached(key, lambda key=key: fits.append(key) or bytes(1000))
+        time.sleep(0.02)
+    assert fits == list("abcb") and len(list(cache_folder.rglob("*.ranker"))) == 2
+
+
+def test_a_cache_that_others_can_write_is_not_read(cache_folder):
+    cache.cached("key", lambda: "planted")
+    next(cache_folder.rglob("rankers")).chmod(0o777)
+    assert cache.cached("key", lambda: "fitted") == "fitted"

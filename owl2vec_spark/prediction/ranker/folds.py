@@ -1,179 +1,107 @@
-"""The ranker's training examples: folds of hidden links, and shortlists for their heads."""
+"""What the ranker learns from: the ontology without some of its links, or without some terms."""
 
 import dataclasses
-from collections.abc import Iterator
-from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from owl2vec_spark.data import hierarchy
-from owl2vec_spark.data.arrays import Floats, Ints, contiguous, offsets
+from owl2vec_spark.data.arrays import Ints
 from owl2vec_spark.data.graph import OntologyGraph
-from owl2vec_spark.prediction.holdout import Pairs, links_without
-from owl2vec_spark.prediction.problem import Fitting, NodeVectors, Problem
-from owl2vec_spark.prediction.ranker.features import shortlists
-from owl2vec_spark.prediction.ranker.index import Index
-from owl2vec_spark.prediction.ranker.matrices import Sparse, at
-from owl2vec_spark.prediction.ranker.structure import Structure
-from owl2vec_spark.prediction.ranker.texts import Texts
-from owl2vec_spark.prediction.steps import in_one_task, in_shares
+from owl2vec_spark.prediction import tasks
+from owl2vec_spark.prediction.holdout import links_without
 from owl2vec_spark.prediction.tasks import Task
-from owl2vec_spark.spark.datasets import Dataset, Mapped, Part, Routed
 
-# A fold hides a tenth of the links, so that what is left looks like the ontology in use. The
-# folds that share one embedding hide theirs from it all at once.
-_FOLDS, _FOLDS_TO_AN_EMBEDDING = 10, 4
-_MOST_PAIRS = 24_000
-_ENOUGH_PAIRS = 5_000
-# One head in this many is set aside for validation.
-_SET_ASIDE = 10
-_MOST_INTACT = 600
-# The best-nominated candidates are the hard negatives. Of the rest, one in this many is kept.
-_HARD, _EASY = 30, 4
-# The features are a gigabyte for GO, and mostly zeros. They travel compressed, by column.
-_ROWS = pa.schema(
-    {
-        "names": pa.list_(pa.string()),
-        "pairs": pa.int64(),
-        "columns": pa.binary(),
-    }
-)
-
-
-class Use(IntEnum):
-    """What a shortlist is for."""
-
-    TRAINING = 1
-    VALIDATION = 2  # stops the boosting, and calibrates its scores
-    INTACT = 3  # its head lost no link: a negative example for the chance that a term lacks one
-
-
-class TrainingSet(NamedTuple):
-    names: list[str]
-    features: Floats  # (pairs, names)
-    is_answer: Ints
-    sizes: Ints  # of each shortlist
-    uses: Ints
+# A fold hides a tenth or less, so that what is left looks like the ontology in use. The folds of
+# a round share an encoder, which has seen nothing that any of them hides.
+_MOST_FOLDS, _FEWEST_FOLDS = 10, 4
+# More examples than these gain nothing.
+_MOST_LINKS, _MOST_TERMS = 21_000, 11_000
+# For each head that lost a link, this many that lost none show what a complete term looks like.
+_INTACT = 0.2
+# A curator who misses a parent often gives a more general one. This share of the hidden links is
+# replaced so, unless many terms have no parent at all, and the gaps are plainly of another kind.
+_VAGUE, _MANY_ORPHANS = 0.5, 0.1
+# A release adds terms in runs of neighbouring ids, and in small branches.
+_MEAN_RUN, _LARGEST_BRANCH = 40, 12
 
 
 class Fold(NamedTuple):
-    hidden: Ints  # pairs
-    new: Ints  # the nodes that keep only their text
-    heads: Ints
-    uses: Ints  # of each head
+    heads: Ints  # sorted
+    answers: Ints  # pairs
+    are_new: bool  # whether the heads are hidden whole, or only the answers' links are
+    vague: Ints  # the answers that give way to links to the classes above them
 
 
-def make_examples(fitting: Fitting, new_terms: bool) -> Dataset:
-    """The rows for `training_set`. With `new_terms`, leaves are hidden but for their text."""
-    flow, settings, problem, vectors_without = fitting
-    drawn = in_one_task(flow, _draw, problem=problem, new_terms=new_terms)
-    examples = Dataset(_ROWS)
-    for folds, hidden in drawn["rounds"]:
-        vectors = (
-            vectors_without(drawn["asserted"], hidden) if "vector" in settings.features else None
-        )
-        given = {"problem": problem, "shared": drawn["shared"], "vectors": vectors, "folds": folds}
-        examples += in_shares(flow, _examples, len(folds), **given)["rows"]
-    return examples
-
-
-def training_set(blocks: pa.Table) -> TrainingSet:
-    names = blocks["names"][0].as_py() if len(blocks) else []
-    bounds = offsets(np.array(blocks["pairs"]))
-    rows = np.empty((bounds[-1], len(names) + 2), np.float32)
-    for block, cell in zip(np.split(rows, bounds[1:-1]), blocks["columns"], strict=False):
-        columns = pa.decompress(cell.as_buffer(), block.nbytes, "zstd")
-        block[:] = np.frombuffer(columns, np.float32).reshape(block.T.shape).T
-    starts = np.flatnonzero(rows[:, -1])
-    is_answer, uses = rows[:, -2].astype(np.int64), rows[starts, -1].astype(np.int64)
-    return TrainingSet(names, rows[:, :-2], is_answer, np.diff(starts, append=len(rows)), uses)
-
-
-def _draw(part: Part, problem: Problem, new_terms: bool) -> dict[str, Any]:
-    """The folds, whose size is bounded, and what they share: the right answers and the texts."""
-    graph, task = problem.graph, problem.task
-    rounds = [
-        (folds, Pairs.of(graph, np.concatenate([fold.hidden for fold in folds])))
-        for folds in draw_folds(problem, new_terms)
-    ]
-    known = Structure(graph.links, len(graph.nodes), task).known
-    shared = Mapped((known, None if new_terms else Texts.of(graph)))
-    return {"rounds": rounds, "asserted": Mapped(Pairs.asserted(graph, task)), "shared": shared}
-
-
-def draw_folds(problem: Problem, new_terms: bool) -> Iterator[list[Fold]]:
-    """The folds that share each embedding."""
-    graph, settings, pairs = problem.graph, problem.settings, problem.positives
-    random = np.random.default_rng([settings.seed, 3])
-    if new_terms:
-        pairs = pairs[~np.isin(pairs[:, 0], pairs[:, 1])]
-        draws = random.permutation(graph.nodes.num_rows)[pairs[:, 0]]
+def draw_rounds(pairs: Ints, heads: Ints, are_new: bool, seed: int) -> list[list[Fold]]:
+    """From a task's asserted `pairs`, and all the `heads` that could have one."""
+    random = np.random.default_rng([seed, 3])
+    placed = np.unique(pairs[:, 0])
+    size, most = (len(placed), _MOST_TERMS) if are_new else (len(pairs), _MOST_LINKS)
+    count = max(_MOST_FOLDS, -(-size * _FEWEST_FOLDS // most))
+    if are_new:
+        runs = np.cumsum(random.random(size) < 1 / min(_MEAN_RUN, 1 + size / 100))
+        draws = random.permutation(size + 1)[runs] % count
     else:
-        draws = random.permutation(len(pairs))
-    count = max(_FOLDS, len(pairs) * _FOLDS_TO_AN_EMBEDDING // _MOST_PAIRS)
-    used = 0
-    for first in range(0, count, _FOLDS_TO_AN_EMBEDDING):
-        numbers = range(first, first + _FOLDS_TO_AN_EMBEDDING)
-        parts = [part for n in numbers if len(part := pairs[draws % count == n])]
-        if used >= _ENOUGH_PAIRS:
-            return
-        if not parts:
-            continue
-        used += sum(map(len, parts))
-        folds = []
-        for part in parts:
-            new = np.unique(part[:, 0]) if new_terms else part[:0, 0]
-            lacking = random.permutation(np.unique(part[:, 0]))
-            others = random.permutation(np.setdiff1d(pairs[:, 0], lacking))
-            intact = others[: 0 if new_terms else min(len(lacking), _MOST_INTACT)]
-            uses = np.repeat([Use.TRAINING, Use.INTACT], [len(lacking), len(intact)])
-            uses[: len(lacking) : _SET_ASIDE] = Use.VALIDATION
-            folds.append(Fold(part, new, np.concatenate([lacking, intact]), uses))
-        yield folds
+        draws = random.permutation(size) % count
+
+    def fold(number: int) -> Fold:
+        if are_new:
+            return _of_terms(pairs, placed[draws == number])
+        lacking = np.unique((hidden := pairs[draws == number])[:, 0])
+        intact = random.permutation(np.setdiff1d(heads, lacking))[: int(_INTACT * len(lacking))]
+        share = _VAGUE * (1 - (1 - len(placed) / max(1, len(heads))) / _MANY_ORPHANS)
+        vague = hidden[random.random(len(hidden)) < share]
+        return Fold(np.union1d(lacking, intact), hidden, False, vague)
+
+    used = min(_MOST_FOLDS, 2 * (most * count // max(1, 2 * size)))
+    folds = [it for it in map(fold, range(used if size else 0)) if len(it.answers)]
+    rounds = 2 if len(folds) <= 6 else 4
+    return [some for at in range(rounds) if (some := folds[at::rounds])]
 
 
-def fold_graph(graph: OntologyGraph, pairs: Ints, new: Ints, task: Task) -> OntologyGraph:
-    """The graph of a fold: without some pairs' links, and with only the text of `new` nodes."""
-    links = links_without(graph, pairs, task)
-    links = links.filter(~np.isin(hierarchy.ends(links), new).any(axis=1))
-    seen = dataclasses.replace(graph, links=links)
-    if not len(new):
-        return seen
-    # Every fourth new term has no definition either, as a user may give none.
-    nodes, is_definition = (
-        np.array(graph.annotations["node"]),
-        pc.equal(graph.annotations["role"], "definition"),
+def _of_terms(pairs: Ints, drawn: Ints) -> Fold:
+    down = hierarchy.adjacency(pairs[:, ::-1], pairs.max() + 1)
+    below = hierarchy.reachable(down[drawn[down[drawn].getnnz(axis=1) <= _LARGEST_BRANCH]], down)
+    heads = np.union1d(drawn, below[below.getnnz(axis=1) <= _LARGEST_BRANCH].indices)
+    return Fold(heads, _nearest_left(pairs, heads, heads), True, pairs[:0])
+
+
+def _nearest_left(pairs: Ints, of: Ints, gone: Ints) -> Ints:
+    """Pairs of some nodes and their parents that are not `gone`. Where all are, the next above."""
+    up = hierarchy.adjacency(pairs, size := max(pairs.max(initial=0), of.max(initial=0)) + 1)
+    is_left, found = ~np.isin(np.arange(size), gone), [pairs[:0]]
+    reached = frontier = up[of]
+    while frontier.nnz:
+        rows, nodes = frontier.nonzero()
+        found.append(np.stack([of[rows], nodes], axis=1)[is_left[nodes]])
+        is_waiting = np.bincount(rows, is_left[nodes], len(of)) == 0
+        frontier = (frontier.multiply(is_waiting[:, None]).tocsr() @ up) > reached
+        reached = reached + frontier
+    return np.concatenate(found)
+
+
+def without(graph: OntologyGraph, folds: list[Fold], task: Task) -> OntologyGraph:
+    """The graph that some folds leave. Only its links and annotations change."""
+    if not folds[0].are_new:
+        hidden = np.concatenate([fold.answers for fold in folds])
+        left = dataclasses.replace(graph, links=links_without(graph, hidden, task))
+        heads, tails = np.concatenate([fold.vague for fold in folds]).T
+        up = hierarchy.adjacency(hierarchy.pairs(left.links, "subclass"), len(graph.nodes))
+        rows, above = (up[tails] > hierarchy.ancestors(left, heads, task.first_steps)).nonzero()
+        added = np.stack([heads[rows], above], axis=1)
+        added = tasks.without(added[added[:, 0] != added[:, 1]], hidden)
+        return hierarchy.restated(
+            left, task.via, np.vstack([hierarchy.pairs(left.links, task.via), added])
+        )
+    gone = np.concatenate([fold.heads for fold in folds])
+    left = dataclasses.replace(
+        graph,
+        links=graph.links.filter(~np.isin(hierarchy.ends(graph.links), gone).any(axis=1)),
+        annotations=graph.annotations.filter(~np.isin(graph.annotations["node"], gone)),
     )
-    kept = ~np.isin(nodes, new) | (np.array(contiguous(is_definition)) & ~np.isin(nodes, new[::4]))
-    return dataclasses.replace(seen, annotations=graph.annotations.filter(kept))
-
-
-def _examples(
-    part: Part,
-    shares: int,
-    problem: Problem,
-    shared: tuple[Sparse, Texts | None],
-    vectors: NodeVectors | None,
-    folds: list[Fold],
-) -> dict[str, Any]:
-    """Rows of features, then whether the pair is an answer, then the use of a list that begins."""
-    (hidden, new, heads, uses), (truth, texts) = folds[part.number], shared
-    graph = fold_graph(problem.graph, hidden, new, problem.task)
-    seen = dataclasses.replace(problem, graph=graph, vectors=vectors or problem.vectors)
-    index, use_of, rows = Index.of(seen, new, texts), np.zeros(len(graph.nodes), int), []
-    use_of[heads] = uses
-    for owners, tails, features in shortlists(index, np.sort(heads)):
-        is_answer = np.isin(owners << 32 | tails, hierarchy.keys(hidden))
-        # A shortlist is in the order of nomination.
-        places = np.arange(len(owners)) - np.searchsorted(owners, owners)
-        is_wanted = (places < _HARD) | (places % _EASY == 0) | (use_of[owners] != Use.TRAINING)
-        # Another true ancestor is not the answer, and no mistake either.
-        kept = np.flatnonzero(is_answer | (is_wanted & (at(truth, owners, tails) == 0)))
-        begins = use_of[owners[kept]] * (np.diff(owners[kept], prepend=-1) > 0)
-        columns = [*(column[kept] for column in features.values()), is_answer[kept], begins]
-        packed = pa.compress(np.array(columns, np.float32).ravel().data, "zstd", asbytes=True)
-        rows.append({"names": list(features), "pairs": len(kept), "columns": packed})
-    return {"rows": Routed(pa.Table.from_pylist(rows, _ROWS), 0, 1)}
+    # Before a term was put in, its children lay under its parents.
+    pairs = hierarchy.pairs(graph.links, task.via)
+    return hierarchy.restated(
+        left, task.via, _nearest_left(pairs, np.setdiff1d(pairs[:, 0], gone), gone)
+    )

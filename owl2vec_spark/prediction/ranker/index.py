@@ -1,129 +1,141 @@
 """The index that features are computed from: text, links, vectors, and tables that join them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from owl2vec_spark.data.arrays import Floats, Ints, contiguous, unit_rows
-from owl2vec_spark.kernels.retrieval import difference_counts
-from owl2vec_spark.prediction.problem import Problem
-from owl2vec_spark.prediction.ranker.matrices import Sparse, binary, top, transposed
+from owl2vec_spark.data.arrays import Ints, contiguous, unit_rows
+from owl2vec_spark.data.graph import OntologyGraph
+from owl2vec_spark.prediction.ranker.matrices import (
+    Sparse,
+    binary,
+    scaled_rows,
+    transposed,
+    trimmed,
+)
+from owl2vec_spark.prediction.ranker.phrases import Names, Replacements, Rewordings
 from owl2vec_spark.prediction.ranker.structure import Structure
 from owl2vec_spark.prediction.ranker.texts import Texts
-from owl2vec_spark.text.weighting import centred, normalised
+from owl2vec_spark.prediction.ranker.vectors import Encoded, Vectors
+from owl2vec_spark.prediction.tasks import Task
+from owl2vec_spark.text.weighting import normalised
 
-_ID_NEIGHBOURS = 8
+# A word leads to this many nodes at most: those in whose text it weighs most.
+_NODES_OF_A_WORD = 300
+# A name in a label is replaced by those of ancestors that have up to this many fewer of their own.
+_MOST_STEPS_UP = 10
+# A class's family is its own vector, and this much of its children's direction.
+_CHILDREN = 1.0
+# In the search for a parent by its family, the worth of log(1 + its children, up to 8).
+_PRIOR = 0.1
 
 
-@dataclass(frozen=True)
-class Index:
-    """One ontology, as the ranker reads it. The derived tables are computed at first use."""
+class Heads(NamedTuple):
+    """Terms to rank for."""
 
     texts: Texts
-    structure: Structure
-    vectors: dict[str, Floats]
-    is_candidate: np.ndarray
-    is_new: np.ndarray  # known by its text alone
-    series: Ints  # a number for each IRI less its final digits
-    groups: tuple[str, ...]  # the `features` setting
+    vectors: Encoded | None  # a row for each of those of `texts`
+    rows: Ints  # which of them; for known terms, these are nodes
+    are_new: bool
 
-    @classmethod
-    def of(cls, problem: Problem, new: Ints, texts: Texts | None = None) -> "Index":
-        """`new` are nodes known by their text alone. `texts` are the graph's, if at hand."""
-        graph, vectors, groups = problem.graph, problem.vectors, problem.settings.features
-        size, candidates = graph.nodes.num_rows, problem.candidates
-        is_new, is_candidate = (np.isin(np.arange(size), nodes) for nodes in (new, candidates))
-        stems = pc.replace_substring_regex(graph.nodes["name"], r"\d+$", "").dictionary_encode()
-        spaces = {"words": vectors.word, "iris": vectors.iri * ~is_new[:, None]}
-        return cls(
-            texts or Texts.of(graph),
-            Structure(graph.links, size, problem.task),
-            {name: centred(matrix) for name, matrix in spaces.items() if "vector" in groups},
-            is_candidate & ~is_new,
-            is_new,
-            np.where(is_new, -1, np.array(contiguous(stems).indices)),
-            groups,
-        )
+    def some(self, which: slice | Ints) -> "Heads":
+        return self._replace(rows=self.rows[which])
 
-    @cached_property
-    def has_parent(self) -> np.ndarray:
-        return self.structure.parents.getnnz(axis=1) > 0
 
-    @cached_property
-    def child_spaces(self) -> dict[str, Sparse]:
-        """Words by nodes: the direction of the text of a node's children."""
-        rows = {name: self.texts.spaces[name][0] for name in ("label", "text")}
-        means = {name: normalised(self.structure.mean_child @ m) for name, m in rows.items()}
-        return {name: transposed(top(mean, 100)) for name, mean in means.items()}
+class Index:
+    """One ontology, as the ranker reads it. It holds numbers, and none of the text."""
 
-    @cached_property
-    def child_vectors(self) -> dict[str, Floats]:
-        return {name: unit_rows(self.structure.mean_child @ m) for name, m in self.vectors.items()}
+    def __init__(
+        self,
+        graph: OntologyGraph,
+        texts: Texts,
+        vectors: Vectors | None,
+        candidates: Ints,
+        task: Task,
+        groups: tuple[str, ...],
+    ) -> None:
+        """`groups` is the `features` setting. Only candidates and nodes with a parent are seen."""
+        size, self.texts, self.vectors, self.groups = len(graph.nodes), texts, vectors, groups
+        self.structure = structure = Structure(graph.links, size, task)
+        self.is_candidate = np.isin(np.arange(size), candidates)
+        self.has_parent = structure.counts["parents"] > 0
+        self.is_visible = is_visible = self.is_candidate | self.has_parent
+        self.placed = np.flatnonzero(self.has_parent)
+        self.commonest = candidates[
+            np.argsort(-structure.counts["children"][candidates], kind="stable")
+        ]
+        self.is_seen = texts.spaces["text"].T @ is_visible > 0
+        if "ids" in groups:
+            names = graph.nodes["name"]
+            stems = pc.replace_substring_regex(names, r"\d+$", "").dictionary_encode()
+            self.series = np.array(contiguous(stems).indices)
+            digits = pc.extract_regex(contiguous(names), r"(?P<digits>\d{1,15})$")
+            self.numbers = np.array(
+                pc.struct_field(digits, "digits").fill_null("0").cast(pa.int64())
+            )
+        if "text" in groups:
+            self._index_texts()
+        if vectors:
+            self.own = vectors.nodes.whole * is_visible[:, None]
+            self.of_children = unit_rows(structure.mean_child @ self.own)
+            self.parents = np.flatnonzero(self.is_candidate & (structure.counts["children"] > 0))
+            children = structure.counts["children"][self.parents]
+            self.priors = _PRIOR * np.log1p(children.clip(max=8), dtype=np.float32)
+            self.families = unit_rows(
+                self.own[self.parents] + _CHILDREN * self.of_children[self.parents]
+            )
 
-    @cached_property
-    def word_parents(self) -> Sparse:
-        """Words by nodes: the share of the labels with a word that have that parent."""
-        words = transposed(self.texts.label_words)
-        return (
-            sparse.diags(1 / (words @ self.has_parent + 1).astype("f4"))
-            @ words
-            @ self.structure.parents
-        )
+    def _index_texts(self) -> None:
+        texts, structure = self.texts, self.structure
 
-    @cached_property
-    def word_successors(self) -> Sparse:
-        """Words by words: how often a word in a child's label brings a new one into a parent's."""
-        words = self.texts.label_words
-        added = binary(self.structure.parents @ words) > words
-        own = transposed(words)
-        return sparse.diags(1 / (own @ self.has_parent + 1).astype("f4")) @ own @ binary(added)
+        def by_word(matrix: Sparse) -> Sparse:
+            return trimmed(transposed(scaled_rows(matrix, self.is_visible)), _NODES_OF_A_WORD)
 
-    @cached_property
-    def rewordings(self) -> dict[str, "Rewordings"]:
-        links = {
-            "parent": self.structure.parents,
-            "ancestor": self.structure.known,
-            "relation": self.structure.fillers,
+        # Each word's share of the weight of a label.
+        self.shares = normalised(texts.spaces["label"], 1)
+        self.spaces = texts.spaces | {
+            f"{name} of children": trimmed(
+                normalised(structure.mean_child @ texts.spaces[name]), 60
+            )
+            for name in ("label", "text")
         }
-        return {name: Rewordings(self.texts.hashes, matrix) for name, matrix in links.items()}
-
-    def id_neighbours(self, heads: Ints) -> Sparse:
-        """The nodes with a parent whose IRIs come just before and after each head's."""
-        placed = np.flatnonzero(self.has_parent)
-        shape = (len(heads), len(self.series))
-        steps = np.arange(1, _ID_NEIGHBOURS + 1)
-        before = np.searchsorted(placed, heads)[:, None] - steps
-        after = np.searchsorted(placed, heads, "right")[:, None] + steps - 1
-        places = np.hstack([before, after])
-        rows, slots = np.nonzero((places >= 0) & (places < len(placed)) & ~self.is_new[heads, None])
-        nodes = placed[places[rows, slots]]
-        return Sparse((1 / np.abs(nodes - heads[rows]).astype("f4"), (rows, nodes)), shape)
-
-
-class Rewordings:
-    """How many links change a label in each way, such as "glucose" to "hexose"."""
-
-    def __init__(self, hashes: np.ndarray, links: Sparse) -> None:
-        lower, upper = links.nonzero()
-        self._hashes = hashes
-        self._keys, counts = np.unique(hashes[lower] - hashes[upper], return_counts=True)
-        self._counts = counts.astype(np.float32)
-
-    def between(self, heads: Ints, tails: Ints) -> Floats:
-        keys = self._hashes[heads] - self._hashes[tails]
-        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        return self._counts[places] * (self._keys[places] == keys) if len(self._keys) else 0 * keys
-
-    def of_all(self, heads: Ints) -> Floats:
-        return difference_counts(
-            self._hashes[heads], self._hashes, self._present, self._keys, self._counts
+        self.by_word = {name: by_word(it) for name, it in self.spaces.items()}
+        self.by_word["shares"] = by_word(self.shares)
+        self.words = words = binary(texts.spaces["label"])
+        having = scaled_rows(transposed(words), 1 / (1 + words.T @ self.has_parent))
+        # Words by nodes: the share of the labels with a word that have that parent.
+        self.word_parents = trimmed(having @ structure.parents, 100)
+        # Words by words: how often a word in a child's label brings another into a parent's.
+        self.word_successors = trimmed(
+            having @ binary(binary(structure.parents @ words) > words), 100
         )
+        self.names = Names(texts, self.is_visible)
+        # A near ancestor weighs more than a far one.
+        depths = structure.counts["ancestors"].astype(np.float32)
+        nearness = (structure.above - structure.same).tocsr()
+        lower, upper = nearness.nonzero()
+        nearness.data = 1 / np.maximum(1, depths[lower] - depths[upper])
+        nearness.data[nearness.data < 1 / _MOST_STEPS_UP] = 0
+        self.replacements = {
+            "rewording": Replacements.of_links(texts, structure.parents),
+            "generalised": Replacements.of_names(
+                texts, trimmed(nearness.maximum(structure.up), 2 * _MOST_STEPS_UP)
+            ),
+        }
+        links = {
+            "parent": structure.parents,
+            "ancestor": structure.known,
+            "relation": structure.fillers,
+        }
+        self.rewordings = {name: Rewordings(texts.hashes, it) for name, it in links.items()}
 
-    @cached_property
-    def _present(self) -> np.ndarray:
-        bits = np.zeros(2**23, bool)
-        bits[self._keys >> np.uint64(41)] = True
-        return np.packbits(bits, bitorder="little")
+    def known(self, nodes: Ints) -> Heads:
+        return Heads(self.texts, self.vectors and self.vectors.nodes, nodes, False)
+
+    def new(self, labels: pa.Array, definitions: pa.Array) -> Heads:
+        """Terms that are known by their text alone. A definition may be empty."""
+        rows = np.arange(len(labels))
+        vectors = self.vectors and Encoded.of(self.vectors.encoder, labels, definitions)
+        return Heads(self.texts.of_new(labels, definitions, self.is_seen), vectors, rows, True)

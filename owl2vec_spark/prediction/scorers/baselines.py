@@ -12,7 +12,7 @@ class Cosine:
     """The cosine of the centred vectors."""
 
     def __init__(self, problem: Problem) -> None:
-        self._vectors = centred(problem.vectors.vector)
+        self._vectors = centred(problem.vectors)
         self._candidates = problem.candidates
 
     def scores(self, heads: Ints) -> np.ndarray:

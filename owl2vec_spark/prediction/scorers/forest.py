@@ -83,7 +83,7 @@ class Forest:
 
 
 def fit_forest(fitting: Fitting) -> Mapped:
-    flow, settings, problem, _ = fitting
+    flow, settings, problem = fitting
     shares = min(settings.trees, settings.partitions or flow.slots)
     trees = in_shares(flow, _grow, shares, problem=problem)
     return in_one_task(flow, _forest, trees, problem=problem)["forest"]
@@ -92,7 +92,7 @@ def fit_forest(fitting: Fitting) -> Mapped:
 def _grow(part: Part, shares: int, problem: Problem) -> dict[str, Any]:
     """Each task sorts the examples for itself, since they are many times the vectors' size."""
     (pairs, labels), settings = labelled_pairs(problem), problem.settings
-    grower, rows = Grower(paired(problem.vectors.vector, pairs, settings.pairing), labels), []
+    grower, rows = Grower(paired(problem.vectors, pairs, settings.pairing), labels), []
     for number in range(part.number, settings.trees, shares):
         tree = grower.tree(np.random.default_rng([settings.seed, number]))
         rows.append({name: array.tobytes() for name, array in tree._asdict().items()})
@@ -110,4 +110,4 @@ def _forest(part: Part, trees: pa.Table, problem: Problem) -> dict[str, Any]:
         for row in trees.to_pylist()
     ]
     subtract = problem.settings.pairing == "subtract"
-    return {"forest": Mapped(Forest(grown, problem.vectors.vector, problem.candidates, subtract))}
+    return {"forest": Mapped(Forest(grown, problem.vectors, problem.candidates, subtract))}

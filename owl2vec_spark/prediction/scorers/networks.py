@@ -18,9 +18,7 @@ def _fitted(classifier: Any, problem: Problem) -> Any:
     with warnings.catch_warnings():
         # The limit on iterations is there to bound the time.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return classifier.fit(
-            paired(problem.vectors.vector, pairs, problem.settings.pairing), labels
-        )
+        return classifier.fit(paired(problem.vectors, pairs, problem.settings.pairing), labels)
 
 
 def _halves(weights: Floats, problem: Problem) -> list[Floats]:
@@ -35,7 +33,7 @@ class Logistic:
 
         weights = _fitted(LogisticRegression(max_iter=300), problem).coef_[0]
         for_head, for_candidate = _halves(weights, problem)
-        vectors = problem.vectors.vector.astype(np.float64)
+        vectors = problem.vectors.astype(np.float64)
         self._heads = vectors @ for_head
         self._candidates = vectors[problem.candidates] @ for_candidate
 
@@ -55,7 +53,7 @@ class Perceptron:
             (200,), max_iter=200, early_stopping=stops_early, random_state=problem.settings.seed
         )
         network = _fitted(untrained, problem)
-        self._vectors = problem.vectors.vector
+        self._vectors = problem.vectors
         self._for_head, for_candidate = _halves(network.coefs_[0], problem)
         hidden = self._vectors[problem.candidates] @ for_candidate + network.intercepts_[0]
         self._candidates = hidden.astype(np.float32)

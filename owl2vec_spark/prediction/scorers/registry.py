@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from owl2vec_spark.prediction.problem import Fitting, Problem, Scorer
-from owl2vec_spark.prediction.ranker.ranker import fit_ranker
+from owl2vec_spark.prediction.ranker.fitting import fit_ranker
 from owl2vec_spark.prediction.scorers.baselines import Cosine, Lexical
 from owl2vec_spark.prediction.scorers.forest import fit_forest
 from owl2vec_spark.prediction.scorers.networks import Logistic, Perceptron

@@ -1,0 +1,1 @@
+"""The evidence of each group of the `features` setting."""
