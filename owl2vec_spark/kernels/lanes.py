@@ -1,4 +1,4 @@
-"""Sixteen floats as one numba value, for loops that LLVM does not vectorise well by itself.
+"""A register of floats as one numba value, for loops that LLVM does not vectorise well by itself.
 
 The operations are plain LLVM vector instructions, which become AVX-512, AVX2 or NEON code to
 suit the machine. Arrays are addressed by flat index, with no bounds check.
@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending
 from numba.core import cgutils, types
 from numba.extending import models, overload, register_model
@@ -19,7 +19,9 @@ intrinsic: Any = extending.intrinsic
 # Such a value exists only in compiled code, so Python has no type for it.
 Lanes: TypeAlias = Any
 
-WIDTH = 16
+# A value that took two of AVX2's sixteen registers would not leave enough of them.
+WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+LINE = 16  # the floats in a cache line
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
 
@@ -103,19 +105,25 @@ def fma(_: Any, first: Any, second: Any, addend: Any) -> Any:
     )
 
 
-@intrinsic
-def fold(_: Any, first: Any, second: Any) -> Any:
-    """Sums of neighbouring lanes: the first's eight, then the second's.
+def _folding(picks: list[int], step: int) -> Any:
+    @intrinsic
+    def fold(_: Any, first: Any, second: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            halves = (
+                _shuffle(builder, args[0], args[1], [pick + by for pick in picks])
+                for by in (0, step)
+            )
+            return builder.fadd(*halves)
 
-    Four rounds of this turn sixteen values into one that holds the total of each.
-    """
+        return first(first, second), build
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        picks = list(range(2 * WIDTH))
-        even, odd = (_shuffle(builder, args[0], args[1], picks[at::2]) for at in (0, 1))
-        return builder.fadd(even, odd)
+    return fold
 
-    return first(first, second), build
+
+# In each group of four lanes, the sums of neighbours: the first value's two, then the second's.
+fold_lanes = _folding([at + by for at in range(0, WIDTH, 4) for by in (0, 2, WIDTH, WIDTH + 2)], 1)
+# The sums of neighbouring groups: the first value's, then the second's.
+fold_groups = _folding([at + by for at in range(0, 2 * WIDTH, 8) for by in range(4)], 4)
 
 
 def _elementwise(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:

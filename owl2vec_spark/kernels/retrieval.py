@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
-from owl2vec_spark.kernels.lanes import WIDTH, prefetch_to_read
+from owl2vec_spark.kernels.lanes import LINE, prefetch_to_read
 
 Floats = NDArray[np.float32]
 Int32 = NDArray[np.int32]
@@ -103,7 +103,7 @@ def sparse_dots(columns: Int32, values: Floats, rows: Csr, width: int, tails: In
             # The rows lie far apart, and most of the time would go in waiting for them.
             prefetch_to_read(bounds, tails[min(row + 1, len(tails) - 1), slot])
             later = _at(tails[row, min(slot + 6, tails.shape[1] - 1)])
-            for at in range(bounds[later], bounds[later + _at(1)], WIDTH):
+            for at in range(bounds[later], bounds[later + _at(1)], LINE):
                 prefetch_to_read(targets, at)
                 prefetch_to_read(weights, at)
             tail, total = _at(tails[row, slot]), np.float32(0)
@@ -122,7 +122,7 @@ def dense_dots(heads: Floats, vectors: Floats, tails: Int32) -> Floats:
     for row in range(len(tails)):
         for slot in range(tails.shape[1]):
             later = np.int64(tails[row, min(slot + 4, tails.shape[1] - 1)])
-            for at in range(0, heads.shape[1], WIDTH):
+            for at in range(0, heads.shape[1], LINE):
                 prefetch_to_read(vectors, later * heads.shape[1] + at)
             tail, total = _at(tails[row, slot]), np.float32(0)
             for at in range(heads.shape[1]):

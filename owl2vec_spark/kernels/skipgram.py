@@ -1,4 +1,4 @@
-"""Skip-gram with negative sampling, on blocks of four inputs by four outputs.
+"""Skip-gram with negative sampling, on blocks of four inputs.
 
 Four consecutive tokens are the inputs of one step. Its outputs are the tokens in their windows
 and one draw of negatives, which all of the step's pairs share: an input with c contexts gives
@@ -11,13 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
-from owl2vec_spark.kernels.lanes import WIDTH, Lanes, fma, fold, load, prefetch, splat, store
+from owl2vec_spark.kernels.lanes import (
+    LINE,
+    WIDTH,
+    Lanes,
+    fma,
+    fold_groups,
+    fold_lanes,
+    load,
+    prefetch,
+    prefetch_to_read,
+    splat,
+    store,
+)
 from owl2vec_spark.kernels.streams import GOLDEN, mix
 
 Floats = NDArray[np.float32]
 inlined = partial(kernel, forceinline=True, _nrt=False)
 
 BLOCK = 4
+_OUTPUTS = WIDTH // BLOCK  # whose scores fill a register
 # A step whose coefficients add up to more than this is scaled down. On a tiny or repetitive
 # corpus its rows are mostly the same row, and their updates would add up and diverge.
 MAX_STEP = 1.0
@@ -26,8 +39,8 @@ _USUAL_SQUARES = BLOCK * 25.0
 
 def padded(rows: int, size: int) -> Floats:
     """A zero matrix whose rows start on cache lines, with one spare row for unwanted writes."""
-    width = -(-size // WIDTH) * WIDTH
-    memory = np.zeros((rows + 1) * width + WIDTH, np.float32)
+    width = -(-size // LINE) * LINE
+    memory = np.zeros((rows + 1) * width + LINE, np.float32)
     start = -memory.ctypes.data % 64 // 4
     return memory[start : start + (rows + 1) * width].reshape(rows + 1, width)
 
@@ -95,7 +108,8 @@ def lay_out(
         total += offsets[sentence + 1] - offsets[sentence]
     text = np.empty((total, 3), np.int32)
     size = 0
-    for sentence in order:
+    for place, sentence in enumerate(order):
+        prefetch_to_read(tokens, offsets[order[min(place + 8, len(order) - 1)]])
         start = size
         for at in range(offsets[sentence], offsets[sentence + 1]):
             state += GOLDEN
@@ -148,28 +162,30 @@ def _four(rows: NDArray[np.int64], at: int) -> tuple[int, ...]:
 
 @inlined
 def _fold4(sums: tuple[Lanes, ...]) -> Lanes:
-    return fold(fold(sums[0], sums[1]), fold(sums[2], sums[3]))
+    return fold_lanes(fold_lanes(sums[0], sums[1]), fold_lanes(sums[2], sums[3]))
 
 
 @inlined
 def _scores(
-    vectors: Floats, contexts: Floats, inputs: tuple[int, ...], outputs: tuple[int, ...]
+    vectors: Floats, contexts: Floats, size: int, inputs: tuple[int, ...], outputs: tuple[int, ...]
 ) -> Lanes:
     """Lane 4 * o + i is the dot product of output o and input i."""
     zero = splat(0.0)
     zeros: tuple[Lanes, ...] = (zero, zero, zero, zero)
     first = second = third = fourth = zeros
-    for at in range(0, vectors.shape[1], WIDTH):
+    for at in range(0, size, WIDTH):
         ins, outs = _load4(vectors, inputs, at), _load4(contexts, outputs, at)
         first, second = _fma4(outs[0], ins, first), _fma4(outs[1], ins, second)
         third, fourth = _fma4(outs[2], ins, third), _fma4(outs[3], ins, fourth)
-    return _fold4((_fold4(first), _fold4(second), _fold4(third), _fold4(fourth)))
+    low = fold_groups(_fold4(first), _fold4(second))
+    # With eight lanes, the compiler drops all work on the last two outputs.
+    return low if _OUTPUTS == 2 else fold_groups(low, fold_groups(_fold4(third), _fold4(fourth)))
 
 
 @inlined
-def _squares(vectors: Floats, rows: tuple[int, ...]) -> Lanes:
+def _squares(vectors: Floats, size: int, rows: tuple[int, ...]) -> Lanes:
     squares = splat(0.0)
-    for at in range(0, vectors.shape[1], WIDTH):
+    for at in range(0, size, WIDTH):
         a, b, c, d = _load4(vectors, rows, at)
         squares = squares + fma(a, a, fma(b, b, fma(c, c, d * d)))
     return squares
@@ -177,9 +193,9 @@ def _squares(vectors: Floats, rows: tuple[int, ...]) -> Lanes:
 
 @inlined
 def _total(values: Lanes, scratch: Floats) -> float:
-    for _ in range(4):
-        values = fold(values, values)
-    store(scratch, 0, values)
+    for _ in range(_OUTPUTS // 2):
+        values = fold_groups(values, values)
+    store(scratch, 0, _fold4((values, values, values, values)))
     return scratch[0]
 
 
@@ -187,20 +203,26 @@ def _total(values: Lanes, scratch: Floats) -> float:
 def _descend(
     vectors: Floats,
     contexts: Floats,
+    size: int,
     inputs: NDArray[np.int64],
     outputs: NDArray[np.int64],
     count: int,
     steps: Floats,
     scale: float,
+    coming: tuple[int, ...],
 ) -> None:
     """Move inputs and outputs along each other by `steps`, which is laid out as _scores is.
 
     Row 0 of `inputs` and `outputs` says where to read a vector, and row 1 where to write it.
+    The rows of the `coming` inputs are fetched meanwhile.
     """
     zero, rate = splat(0.0), splat(scale)
     rows = _four(inputs[0], 0)
-    for at in range(0, vectors.shape[1], WIDTH):
+    for at in range(0, size, WIDTH):
         a, b, c, d = _load4(vectors, rows, at)
+        for row in coming:
+            prefetch(vectors, row + at)
+            prefetch(contexts, row + at)
         a, b, c, d = a * rate, b * rate, c * rate, d * rate
         moves: tuple[Lanes, ...] = (zero, zero, zero, zero)
         for slot in range(count):
@@ -229,7 +251,7 @@ def _place(slots: NDArray[np.int64], slot: int, row: int, matrix: Floats, frozen
 
 @inlined
 def _prefetch_row(matrix: Floats, row: int) -> None:
-    for at in range(0, matrix.shape[1], WIDTH):
+    for at in range(0, matrix.shape[1], LINE):
         prefetch(matrix, row * matrix.shape[1] + at)
 
 
@@ -250,6 +272,7 @@ def negatives_in_a_step(negative: int) -> int:
 def train(
     vectors: Floats,
     contexts: Floats,
+    size: int,
     text: NDArray[np.int32],
     noise: NDArray[np.uint32],
     negative: int,
@@ -273,7 +296,7 @@ def train(
     distances = np.empty(WIDTH, np.float32)
     for lane in range(WIDTH):
         distances[lane] = lane // BLOCK - lane % BLOCK
-    upcoming = np.empty(BLOCK, np.int64)
+    upcoming, coming = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int64)
     for slot in range(drawn):
         state += GOLDEN
         upcoming[slot % BLOCK] = _draw(noise, state)
@@ -287,11 +310,9 @@ def train(
             _place(outputs, oldest + slot, upcoming[slot], contexts, frozen)
             state += GOLDEN
             upcoming[slot] = _draw(noise, state)
-            _prefetch_row(contexts, upcoming[slot])
         oldest = oldest + BLOCK if oldest + BLOCK < drawn else 0
-        for ahead in range(start + 3 * BLOCK, min(start + 4 * BLOCK, len(text))):
-            _prefetch_row(vectors, text[ahead, 0])
-            _prefetch_row(contexts, text[ahead, 0])
+        for slot in range(BLOCK):
+            coming[slot] = text[min(start + 3 * BLOCK + slot, len(text) - 1), 0] * vectors.shape[1]
 
         lowest = highest = start
         for slot in range(BLOCK):
@@ -309,8 +330,11 @@ def train(
             _place(outputs, slot, row, contexts, frozen)
 
         rows, total = _four(inputs[0], 0), zero
-        for slot in range(0, count, BLOCK):
-            chance = _sigmoid(_scores(vectors, contexts, rows, _four(outputs[0], slot)))
+        for slot in range(0, count, _OUTPUTS):
+            # Fetches are spread through the arithmetic, since a burst of them would stall it.
+            for ahead in range(slot // 2, min((slot + _OUTPUTS) // 2, BLOCK)):
+                _prefetch_row(contexts, upcoming[ahead])
+            chance = _sigmoid(_scores(vectors, contexts, size, rows, _four(outputs[0], slot)))
             if slot < drawn:
                 step = chance * (load(left, 0) + load(right, 0)) * splat(-negative / drawn)
                 total = total - step
@@ -323,6 +347,16 @@ def train(
 
         alpha = first_alpha + (last_alpha - first_alpha) * start / len(text)
         # The move grows with the inputs' lengths, and they with it.
-        length = max(1.0, _total(_squares(vectors, rows), left) / _USUAL_SQUARES)
+        length = max(1.0, _total(_squares(vectors, size, rows), left) / _USUAL_SQUARES)
         limit = MAX_STEP / (_total(total, left) * length)
-        _descend(vectors, contexts, inputs, outputs, count, steps, min(alpha, limit))
+        _descend(
+            vectors,
+            contexts,
+            size,
+            inputs,
+            outputs,
+            count,
+            steps,
+            min(alpha, limit),
+            _four(coming, 0),
+        )

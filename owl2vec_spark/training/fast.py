@@ -53,7 +53,7 @@ def train_fast(
             frozen,
             np.uint64(seed + 2**63),
         )
-        skipgram.train(weights.vectors, weights.contexts, *arguments)
+        skipgram.train(weights.vectors, weights.contexts, weights.size, *arguments)
 
     random, workers, done = np.random.default_rng(settings.seed), settings.workers or cores(), 0
     running: deque[Future[None]] = deque()

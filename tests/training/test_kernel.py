@@ -67,7 +67,9 @@ def moves(text, noise, size, negative, window, alpha, frozen=0):
     before, expected = ([matrix[:-1].astype(float) for matrix in matrices] for _ in range(2))
     plain_pass(*expected, text, negative, noise, alpha, frozen)
     table = skipgram.alias_table(noise)
-    skipgram.train(*matrices, text, table, negative, window, alpha, alpha, frozen, np.uint64(1))
+    skipgram.train(
+        *matrices, size, text, table, negative, window, alpha, alpha, frozen, np.uint64(1)
+    )
     return [(m[:-1] - b, e - b) for m, e, b in zip(matrices, expected, before, strict=True)]
 
 

@@ -34,7 +34,7 @@ class Calibration(NamedTuple):
             return cls(tuple(_DRIFT_SLOPE * np.array(found) + [0, 0, _DRIFT_SHIFT]))
         # A fold's hiding also cuts off other terms' ancestors, which the whole ontology does not.
         heads = _of_heads(scores, weights * (marks != Mark.ANCESTOR), examples.is_orphan)
-        ratio = np.log(max(1, lacks.sum()) / max(1, (~lacks).sum()))
+        ratio = np.log1p(lacks.sum()) - np.log1p((~lacks).sum())
 
         def odds_of_hiding(values: np.ndarray) -> np.ndarray:
             """Some intact heads lack a link too. The log of their share is the last value, and

@@ -95,7 +95,7 @@ def train(
             slopes = _slopes(scores, rivalry.take(taken), is_answer.take(taken)).ravel()
             chances = np.minimum(1, np.abs(slopes) / _LEAST_GRADIENT)
             kept = np.flatnonzero(random.random(len(slopes)) < chances)
-            passed: Floats = (slopes[kept] / chances[kept] / len(some))[:, None]
+            passed = np.divide(slopes[kept], chances[kept] * len(some), dtype=np.float32)[:, None]
             optimiser.step(_gradients(network, [it[kept] for it in activations], passed))
     weights, biases = network.layers[0]
     weights /= spread[:, None]
