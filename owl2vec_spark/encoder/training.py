@@ -70,8 +70,7 @@ class _Trainer:
         arrays = [(m.indptr.astype("i4"), m.indices.astype("i4"), m.data) for m in (texts, words)]
         self._state = *arrays, table, np.zeros(words.shape[0], np.int32)
         # Adagrad divides a step by the root of this.
-        squares = np.where(np.arange(len(table)) < moving, 0, 1e30).astype(np.float32)
-        self._moves = np.zeros(len(table), np.int32), squares
+        self._squares = np.where(np.arange(len(table)) < moving, 0, 1e30).astype(np.float32)
 
     def step(self, ends: Ints, weights: Floats) -> None:
         """`ends` are the numbers of the texts, and below them those of their labels."""
@@ -87,4 +86,4 @@ class _Trainer:
         chances *= (weights / chances.sum(axis=1))[:, None]
         chances[np.arange(size), answers] -= weights
         gradients = np.concatenate([chances @ offered, chances.T @ asking])
-        bags.backward(batch, *self._state, passed, gradients, *self._moves, _RATE)
+        bags.backward(batch, *self._state, passed, gradients, self._squares, _RATE)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
-from owl2vec_spark.kernels.lanes import WIDTH, fma, load, prefetch, splat, store
+from owl2vec_spark.kernels.lanes import LINE, WIDTH, fma, load, prefetch, splat, store
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -36,7 +36,7 @@ def _add(target: Floats, to: int, weight: float, source: Floats, row: int) -> No
 
 @_inlined
 def _fetch(table: Floats, row: int) -> None:
-    for at in range(0, table.shape[1], WIDTH):
+    for at in range(0, table.shape[1], LINE):
         prefetch(table, row * table.shape[1] + at)
 
 
@@ -98,24 +98,24 @@ def backward(
     slots: Ints,
     passed: tuple[Floats, Floats, Ints],
     gradients: Floats,
-    feature_slots: Ints,
     squares: Floats,
     rate: float,
 ) -> None:
-    """Move `table` against the gradients of what `forward` has `passed`, by row-wise Adagrad."""
+    """Move `table` against the gradients of what `forward` has `passed`, a word at a time, by
+    row-wise Adagrad."""
     (vectors, scales, used), size = passed, table.shape[1]
     by_word = np.zeros((len(used), size), np.float32)
     for row, text in enumerate(batch):
         _add(gradients, row, -_dot(gradients, vectors, row), vectors, row)
         for at in range(texts[0][text], texts[0][text + 1]):
             _add(by_word, slots[texts[1][at]], texts[2][at] * scales[row], gradients, row)
-    features = _number(used, words, feature_slots)
-    by_feature = np.zeros((len(features), size), np.float32)
     for slot, word in enumerate(used):
+        later = used[min(slot + 2, len(used) - 1)]
+        for at in range(words[0][later], words[0][later + 1]):
+            _fetch(table, words[1][at])
+        square = _dot(by_word, by_word, slot) / np.float32(size)
         for at in range(words[0][word], words[0][word + 1]):
-            _add(by_feature, feature_slots[words[1][at]], words[2][at], by_word, slot)
-    for slot, feature in enumerate(features):
-        _fetch(table, features[min(slot + 6, len(features) - 1)])
-        squares[feature] += _dot(by_feature, by_feature, slot) / np.float32(size)
-        step = np.float32(-rate / np.sqrt(squares[feature] + 1e-12))
-        _add(table, feature, step, by_feature, slot)  # type: ignore[arg-type]
+            feature, weight = words[1][at], words[2][at]
+            squares[feature] += weight * weight * square
+            step = np.float32(-rate) * weight / np.sqrt(squares[feature] + np.float32(1e-12))
+            _add(table, feature, step, by_word, slot)

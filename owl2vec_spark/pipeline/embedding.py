@@ -6,6 +6,7 @@ import datetime
 import os
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
@@ -29,7 +30,7 @@ from owl2vec_spark.pipeline.placement import place_work
 from owl2vec_spark.pipeline.provenance import with_sources
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import fingerprint
-from owl2vec_spark.runs.run import FORMAT_VERSION, SCRATCH, Run
+from owl2vec_spark.runs.run import FORMAT_VERSION, OUTPUTS, SCRATCH, Run
 from owl2vec_spark.runs.stages import Stages
 from owl2vec_spark.spark.catalog import check_table, save_table
 from owl2vec_spark.spark.dataflow import Flow
@@ -263,14 +264,18 @@ class Pipeline:
 
     def embed(self, ontology: Ontology) -> None:
         self.project(ontology)
-        self.corpus()
-        self.encode()
+        # The encoder trains on one core, and would leave the others idle.
+        with ThreadPoolExecutor(1) as beside:
+            encoding = beside.submit(self.encode)
+            self.corpus()
+            encoding.result()
         self.train()
         self.vectors()
 
     def finish(self, **more: Any) -> dict[str, Any]:
         """Write the manifest, which marks the run as whole."""
-        records = {name: dict(record) for name, record in self.stages.records.items()}
+        made = self.stages.records
+        records = {name: dict(made[name]) for name in OUTPUTS if name in made}
         counts = {k: v for record in records.values() for k, v in record.pop("counts").items()}
         master = counts.pop("master", None)
         manifest = {

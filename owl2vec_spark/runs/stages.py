@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -51,6 +52,7 @@ class Stages:
     ) -> None:
         self.run, self._others, self._trains = run, others, trains
         self.records: dict[str, dict[str, Any]] = {}
+        self._writing = threading.Lock()
         with writing_to(run.place):
             self._check_place(inputs if isinstance(inputs, list | tuple) else [inputs])
         self._lock, self._held = Lock(run.place, _LOCK, wait), ExitStack()
@@ -121,7 +123,8 @@ class Stages:
         # Training on several threads never repeats, so only what came of these very tokens fits.
         is_outdated = self.records.get("train", {}).get("reused") is False
         runs = () if is_outdated else (self.run, *self._others)
-        source = next((run for run in runs if _holds(run, name, key)), None)
+        with self._writing:
+            source = next((run for run in runs if _holds(run, name, key)), None)
         if source is self.run:
             log.info("%s: reused", name)
             self.records[name] = self._ledger[name] | {"reused": True}
@@ -162,8 +165,9 @@ class Stages:
             (self.run / output).delete()
 
     def _write_ledger(self) -> None:
-        self._lock.check()
-        self.run.write_ledger(self._ledger)
+        with self._writing:  # Two stages may run at once.
+            self._lock.check()
+            self.run.write_ledger(dict(self._ledger))
 
     def finish(self, manifest: dict[str, Any]) -> dict[str, Any]:
         """Delete outdated stages, and write the manifest, which marks the run as whole.

@@ -113,8 +113,8 @@ class Flow:
         def call(number: int) -> dict[str, Any]:
             tables = {name: read(number) for name, read in readers.items()}
             outputs = function(Part(number, self.partitions), **tables, **given)
-            for name, folder in into.items():
-                write_part(folder, outputs[name], number)
+            with ThreadPoolExecutor(cores()) as writers:
+                list(writers.map(lambda it: write_part(into[it], outputs[it], number), into))
             return outputs
 
         if len(numbers) == 1:

@@ -106,14 +106,17 @@ def test_the_kernels_follow_the_gradient(seed):
         for shape in ((6, 9), (9, 12))
     )
     table, batch = random.normal(size=(12, 32)).astype("f4"), random.integers(6, size=8, dtype="i4")
-    given, mixing = random.normal(size=(8, 32)).astype("f4"), (texts @ words).toarray()[batch]
-    lengths = np.linalg.norm(mixing @ table, axis=1, keepdims=True)
-    units = mixing @ table / lengths
-    gradient = mixing.T @ ((given - units * (given * units).sum(axis=1, keepdims=True)) / lengths)
-    expected = table - 0.1 * gradient / np.sqrt(1 + (gradient**2).mean(axis=1, keepdims=True))
+    given, sums = random.normal(size=(8, 32)).astype("f4"), texts[batch] @ words @ table
+    units = sums / (lengths := np.linalg.norm(sums, axis=1, keepdims=True))
+    by_word = texts[batch].T @ ((given - units * (given * units).sum(axis=1)[:, None]) / lengths)
+    expected, squares = table.copy(), np.ones((12, 1))
+    for word in dict.fromkeys(word for text in batch for word in texts[text].indices):
+        gradient = words[word].toarray().T * by_word[word]
+        squares += (gradient**2).mean(axis=1, keepdims=True)
+        expected -= 0.1 * gradient / np.sqrt(squares)
 
     state = *((m.indptr, m.indices, m.data) for m in (texts, words)), table, np.zeros(9, "i4")
     passed = bags.forward(batch, *state)
     assert np.allclose(passed[0], units, atol=1e-5)
-    bags.backward(batch, *state, passed, given, np.zeros(12, "i4"), np.ones(12, "f4"), 0.1)
+    bags.backward(batch, *state, passed, given, np.ones(12, "f4"), 0.1)
     assert np.allclose(table, expected, atol=1e-4)
