@@ -51,7 +51,7 @@ def _scored(names: tuple[str, ...], scorer: str, prefix: str) -> None:
 
 def ranker(*names: str) -> None:
     """Default settings."""
-    _scored(names or PAPERS, "ranker", "")
+    _scored(names or (*PAPERS, "edam"), "ranker", "")
 
 
 def forest(*names: str) -> None:
@@ -60,15 +60,15 @@ def forest(*names: str) -> None:
 
 
 def unseen(*names: str) -> None:
-    """Ontologies that had no part in choosing the defaults."""
-    _scored(names or ("doid", "edam", "om"), "ranker", "")
+    """Ontologies that had no part in choosing the ranker's settings for known terms."""
+    _scored(names or ("doid", "om"), "ranker", "")
 
 
 def features(*names: str) -> None:
     """Where the ranker's gain comes from."""
     header("Ontology", "Features", "MRR", *HITS)
-    for name in names or PAPERS:
-        for groups in ("graph,ids,text", "graph,text,vector", "vector"):
+    for name in names or PAPERS[1:]:
+        for groups in ("graph,ids,text", "vector"):
             metrics = _evaluate(name, features=groups)
             row(name, groups, metrics["mrr"], *(metrics[k] for k in HITS))
 

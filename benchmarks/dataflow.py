@@ -112,7 +112,7 @@ def threshold() -> None:
     """Where Spark begins to pay: a share of the NCBI taxonomy, with no JVM and on local Spark."""
     _header()
     lines = _copy(0).read_bytes().splitlines(keepends=True)
-    for triples in (500_000, 1_000_000, 1_900_000):
+    for triples in (500_000, 1_900_000):
         (share := work("share.nt")).write_bytes(b"".join(lines[:triples]))
         _embed(f"{triples:,} triples, no JVM", share)
         _embed(f"{triples:,} triples, Spark", share, "--master", "local[2]")

@@ -7,12 +7,14 @@ from typing import Any
 from owl2vec_spark.config import Settings
 from owl2vec_spark.ontology import Ontology, estimate_triples, read_ontology
 from owl2vec_spark.progress import log
+from owl2vec_spark.runs.memory import free_memory
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Part
 from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, master_of
 
-# Up to this size one process needs only a few GB, and spares the start of Spark.
-TRIPLES_WITHOUT_SPARK = 2_000_000
+# One process is quicker than local Spark for as long as the work fits. It takes any ontology up to
+# the first size, and one up to the second where this much memory is free for each triple.
+TRIPLES_WITHOUT_SPARK, _MOST_WITHOUT_SPARK, _BYTES_A_TRIPLE = 2_000_000, 5_000_000, 3_000
 
 
 def session_of(source: Any, settings: Settings) -> Session:
@@ -31,8 +33,10 @@ def place_work(flow: Flow, source: Any, settings: Settings, warm_up: bool = Fals
     spark = flow.spark
     assert spark is not None
 
+    most = max(TRIPLES_WITHOUT_SPARK, min(_MOST_WITHOUT_SPARK, free_memory() // _BYTES_A_TRIPLE))
+
     def use_spark_for(triples: int) -> None:
-        is_large = triples > TRIPLES_WITHOUT_SPARK and importlib.util.find_spec("pyspark")
+        is_large = triples > most and importlib.util.find_spec("pyspark")
         if isinstance(spark, LazySession) and (is_large or settings.trainer == "distributed"):
             spark.master = spark.master if flow.on_spark else f"local[{cores()}]"
 

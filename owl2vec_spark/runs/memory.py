@@ -1,11 +1,22 @@
-"""The peak memory of a stage, for the manifest."""
+"""The memory that is free, and the peak of a stage, for the manifest."""
 
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 _SECONDS_BETWEEN_SAMPLES = 0.25
+_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def free_memory() -> int:
+    """In bytes. In a container, the machine's figure may be far above the container's limit."""
+    sizes = [psutil.virtual_memory().available]
+    for file in _LIMITS:
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(file).read_text()))
+    return min(sizes)
 
 
 class PeakMemory:

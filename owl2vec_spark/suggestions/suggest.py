@@ -16,6 +16,7 @@ from owl2vec_spark.data.namespaces import local_name
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.model import OWL2VecModel
 from owl2vec_spark.model.neighbours import check_top
+from owl2vec_spark.model.search import as_texts
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.ranker.cache import cached
 from owl2vec_spark.prediction.ranker.fitting import fit_reranker, index_of
@@ -101,7 +102,7 @@ def suggest(
             parts.append(of_known_terms(model.graph, links, local_name(each.predicate)))
     if new:
         ranker = _ranker(flow, model, settings, True)
-        labels, definitions = (pa.array(it, pa.string()) for it in zip(*new, strict=True))
+        labels, definitions = map(as_texts, zip(*new, strict=True))
         links = best_links(flow, ranker, ranker.index.new(labels, definitions), ranked + 1, True)
         relation = local_name(TASKS[settings.task].predicate)
         parts.append(of_new_terms(model, labels, definitions, links, relation))

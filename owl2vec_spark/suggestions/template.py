@@ -88,8 +88,10 @@ def _free_ids(ids: str, seen: set[str], model: OWL2VecModel | None) -> Iterator[
     if model is not None:
         names = (model.graph.nodes["name"], model.graph.aliases["alias"])
         seen = seen.union(*(column.to_pylist() for column in names))
-    # A prefix that nothing declares is left for ROBOT to resolve or reject.
-    if stem.partition(":")[0] in prefixes | STANDARD_PREFIXES:
+    # A prefix that nothing declares or uses is left for ROBOT to resolve or reject.
+    prefix = stem.partition(":")[0]
+    is_used = any(name.startswith(f"{OBO}{prefix}_") for name in seen)
+    if is_used or prefix in prefixes | STANDARD_PREFIXES:
         stem = expand(stem, prefixes)
     numbers = range(int(parts["first"]), int(parts["last"]) + 1)
     every = (f"{stem}{number:0{len(parts['first'])}}" for number in numbers)

@@ -83,13 +83,19 @@ def test_no_stage_brings_much_to_the_driver(spark, tmp_path, traffic):
 
 
 @pytest.mark.parametrize(
-    ("limit", "options", "on_spark"),
-    [(10**6, {}, False), (10, {}, True), (10**6, {"trainer": "distributed"}, True)],
+    ("limit", "free", "options", "on_spark"),
+    [
+        (10**6, 0, {}, False),
+        (10, 10**5, {}, True),
+        (10, 10**9, {}, False),
+        (10**6, 10**9, {"trainer": "distributed"}, True),
+    ],
 )
 def test_spark_is_for_large_ontologies_and_distributed_training(
-    example, monkeypatch, limit, options, on_spark
+    example, monkeypatch, limit, free, options, on_spark
 ):
     monkeypatch.setattr(placement, "TRIPLES_WITHOUT_SPARK", limit)
+    monkeypatch.setattr(placement, "free_memory", lambda: free)
     flow = Flow(LazySession())
     placement.place_work(flow, example, o2v.OWL2Vec(**options).settings)
     assert flow.on_spark == on_spark and Flow(LazySession("local[1]")).on_spark

@@ -1,7 +1,7 @@
 """Fitted rankers, kept in the user's cache folder. A run may be published or read-only."""
 
 import os
-import tempfile
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -31,10 +31,14 @@ def cached(key: str, fit: Callable[[], Ranker]) -> Ranker:
         log.info("Using the ranker that was fitted before, from %s.", file)
         return ranker
     ranker = fit()
+    draft = folder / uuid.uuid4().hex
     with suppress(OSError):
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+        try:
+            draft.touch(0o600)
             joblib.dump(ranker, draft)
-        os.replace(draft.name, file)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
     _prune(folder)
     return ranker
 

@@ -104,15 +104,8 @@ def _gathered(part: Part, examples: pa.Table) -> dict[str, Any]:
 
 def _train(part: Part, shares: int, examples: Examples, scales: Any, seed: int) -> dict[str, Any]:
     lists = np.flatnonzero(np.arange(len(examples.marks)) % _SET_ASIDE)
-    return {
-        "network": train(
-            examples,
-            lists,
-            scales,
-            LAYERS[part.number],
-            np.random.default_rng([seed, 5, part.number]),
-        )
-    }
+    random = np.random.default_rng([seed, 5, part.number])
+    return {"network": train(examples, lists, scales, LAYERS[part.number], random)}
 
 
 def _calibrate(

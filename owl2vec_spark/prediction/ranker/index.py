@@ -26,8 +26,6 @@ from owl2vec_spark.text.weighting import normalised
 _NODES_OF_A_WORD = 300
 # A name in a label is replaced by those of ancestors that have up to this many fewer of their own.
 _MOST_STEPS_UP = 10
-# A class's family is its own vector, and this much of its children's direction.
-_CHILDREN = 1.0
 # In the search for a parent by its family, the worth of log(1 + its children, up to 8).
 _PRIOR = 0.1
 
@@ -83,9 +81,8 @@ class Index:
             self.parents = np.flatnonzero(self.is_candidate & (structure.counts["children"] > 0))
             children = structure.counts["children"][self.parents]
             self.priors = _PRIOR * np.log1p(children.clip(max=8), dtype=np.float32)
-            self.families = unit_rows(
-                self.own[self.parents] + _CHILDREN * self.of_children[self.parents]
-            )
+            # A family is a class's own direction and its children's, in equal parts.
+            self.families = unit_rows(self.own[self.parents] + self.of_children[self.parents])
 
     def _index_texts(self) -> None:
         texts, structure = self.texts, self.structure

@@ -89,9 +89,8 @@ class Replacements:
         rows = self._rows[self._keys[phrases.hashes.values]]
         found, choices = phrases.hashes.where(rows >= 0), self._choices[rows[rows >= 0]]
         rests = np.repeat(hashes[found.owners] - found.values, np.diff(choices.indptr))
-        return Ragged(
-            choices.indptr[found.bounds], rests + self._new[choices.indices]
-        ), choices.data
+        changed = Ragged(choices.indptr[found.bounds], rests + self._new[choices.indices])
+        return changed, choices.data
 
 
 class Rewordings:

@@ -35,13 +35,11 @@ def add(block: Block) -> None:
     _phrases(block)
 
     labels = texts.labels.take(rows)
+    parents = block.neighbours[0].first(10).times(structure.parents, 10)
     profiles = {
         "usual": label.marks().times(index.word_successors, 100),
         "in text": own["text"].marks(),
-        "in neighbours' parents": block.neighbours[0]
-        .first(10)
-        .times(structure.parents, 10)
-        .times(index.words, 40),
+        "in neighbours' parents": parents.times(index.words, 40),
     }
     if not block.heads.are_new:
         profiles["in ancestors"] = Rows.of(structure.known, rows, 40).times(index.words, 60).marks()
@@ -67,16 +65,15 @@ def add(block: Block) -> None:
                 f"{name} rewording": counts[changes],
                 f"{name} rewording reversed": counts[-changes],
             }
+        for name, end in (("first", 0), ("last", 1)):
+            word = _word(labels, np.arange(len(rows)), end)
+            features[f"same {name} word"] = word[:, None] == _word(theirs.labels, tails, end)
         unseen = np.bincount(labels.owners, labels.values == 0, len(rows))
         return features | {
             "new words": index.words.indptr[tails + 1] - index.words.indptr[tails] - shared,
             "dropped words": label.marks().values.sum(axis=1, keepdims=True) - shared,
             "head covered": label.shares().dots(index.words, tails),
             "head in tail's text": label.shares().dots(index.spaces["text"], tails),
-            "same first word": _word(labels, np.arange(len(rows)), 0)[:, None]
-            == _word(theirs.labels, tails, 0),
-            "same last word": _word(labels, np.arange(len(rows)), 1)[:, None]
-            == _word(theirs.labels, tails, 1),
             "unseen words": (unseen / np.maximum(1, labels.lengths))[:, None],
         }
 
@@ -87,12 +84,12 @@ def _lengths(lists: Ragged, rows: Ints) -> Ints:
     return lists.bounds[rows + 1] - lists.bounds[rows]
 
 
-def _word(lists: Ragged, rows: Ints, last: int) -> Ints:
-    return (
-        lists.values.take(lists.bounds[rows + last] - last, mode="clip")
-        if len(lists.values)
-        else rows
-    )
+def _word(lists: Ragged, rows: Ints, end: int) -> Ints:
+    """The first word of some lists, or with `end` 1 the last. An empty list gives -1."""
+    if not len(lists.values):
+        return np.full(rows.shape, -1)
+    words = lists.values.take(lists.bounds[rows + end] - end, mode="clip")
+    return np.where(_lengths(lists, rows), words, -1)
 
 
 def _phrases(block: Block) -> None:
