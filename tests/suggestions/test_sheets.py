@@ -85,5 +85,7 @@ def test_new_terms_are_numbered_from_a_range_and_carry_their_definitions(tmp_pat
         write_template(source, tmp_path / "t.csv", ids="EX:0000008..EX:0000009")
     write_template(source, tmp_path / "t.csv", ids="EX:0000008..EX:0000010")
     _, rules, *written = rows_of(tmp_path / "t.csv")
-    assert [row[0] for row in written[:3]] == ["EX:0000009", "EX:0000010", "EX:0000009"]
+    # ROBOT knows no prefix EX, and the sheet shows what it stands for.
+    ids = [f"http://purl.obolibrary.org/obo/EX_{number:07}" for number in (9, 10, 9)]
+    assert [row[0] for row in written[:3]] == ids
     assert (rules[4], written[0][4]) == ("A http://purl.obolibrary.org/obo/IAO_0000115", "A fish.")

@@ -25,9 +25,7 @@ def in_words(features: Mapping[str, Floats], rows: Ints, places: Ints) -> pa.Arr
         distinct, kinds = np.unique(np.where(holds, numbers, -1), return_inverse=True)
         texts = [f"; {wording(number)}" if number >= 0 else "" for number in distinct.tolist()]
         said = pc.binary_join_element_wise(said, pa.array(texts, pa.string()).take(kinds), "")
-    return pc.if_else(
-        counts > 0, pc.utf8_slice_codeunits(said, 2), "a common parent in this ontology"
-    )
+    return pc.if_else(counts > 0, pc.utf8_slice_codeunits(said, 2), "no strong evidence")
 
 
 def _reasons(
