@@ -13,8 +13,9 @@ from owl2vec_spark.spark.datasets import Part
 from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, master_of
 
 # One process is quicker than local Spark for as long as the work fits. It takes any ontology up to
-# the first size, and one up to the second where this much memory is free for each triple.
-TRIPLES_WITHOUT_SPARK, _MOST_WITHOUT_SPARK, _BYTES_A_TRIPLE = 2_000_000, 5_000_000, 3_000
+# the first size, and one up to the second where this much memory is free for each triple, at
+# 100 dimensions.
+TRIPLES_WITHOUT_SPARK, _MOST_WITHOUT_SPARK, _BYTES_A_TRIPLE = 2_000_000, 5_000_000, 5_000
 
 
 def session_of(source: Any, settings: Settings) -> Session:
@@ -33,7 +34,8 @@ def place_work(flow: Flow, source: Any, settings: Settings, warm_up: bool = Fals
     spark = flow.spark
     assert spark is not None
 
-    most = max(TRIPLES_WITHOUT_SPARK, min(_MOST_WITHOUT_SPARK, free_memory() // _BYTES_A_TRIPLE))
+    fitting = free_memory() / (_BYTES_A_TRIPLE * max(1, settings.vector_size / 100))
+    most = max(TRIPLES_WITHOUT_SPARK, min(_MOST_WITHOUT_SPARK, fitting))
 
     def use_spark_for(triples: int) -> None:
         is_large = triples > most and importlib.util.find_spec("pyspark")
