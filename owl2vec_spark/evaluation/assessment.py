@@ -19,7 +19,7 @@ from owl2vec_spark.evaluation.truth import PAIRS, Experiment, Truth, draw_negati
 from owl2vec_spark.pipeline.embedding import Pipeline
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.registry import BASELINES, CLASSIFIERS, fit_scorers
-from owl2vec_spark.prediction.steps import graph_from, in_one_task, settled
+from owl2vec_spark.prediction.steps import graph_from, in_one_task
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.run import Run
 from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
@@ -27,7 +27,7 @@ from owl2vec_spark.spark.datasets import Dataset, Mapped, Part
 
 def prepare(pipeline: Pipeline, experiment: Experiment) -> tuple[Fitting, Mapped]:
     """What the scorers are fitted on, and the Training that the ranking needs."""
-    flow, graph, settings = settled(pipeline.flow), pipeline.graph, pipeline.settings
+    flow, graph, settings = pipeline.flow, pipeline.graph, pipeline.settings
     negatives = Dataset(PAIRS)
     if settings.scorer in CLASSIFIERS:
         negatives = draw_negatives(flow, experiment, settings.seed)

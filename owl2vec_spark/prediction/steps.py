@@ -48,11 +48,6 @@ def in_shares(
         )
 
 
-def settled(flow: Flow) -> Flow:
-    """A flow of plain calls that stays one, though embedding a large ontology may start Spark."""
-    return flow if flow.on_spark else Flow(None, flow.scratch, flow.partitions)
-
-
 def graph_from(tables: Mapping[str, pa.Table], prefixes: dict[str, str]) -> OntologyGraph:
     """A graph of only the tables that a task was given."""
     given = {name: tables.get(name, pa.table({})) for name in GRAPH_TABLES}

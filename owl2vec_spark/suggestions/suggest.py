@@ -21,7 +21,7 @@ from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.ranker.cache import cached
 from owl2vec_spark.prediction.ranker.fitting import fit_reranker, index_of
 from owl2vec_spark.prediction.ranker.ranker import Ranker
-from owl2vec_spark.prediction.steps import graph_from, settled
+from owl2vec_spark.prediction.steps import graph_from
 from owl2vec_spark.prediction.tasks import TASKS, candidates_of, positives
 from owl2vec_spark.progress import log
 from owl2vec_spark.runs.keys import fingerprint
@@ -90,7 +90,7 @@ def suggest(
     heads = _heads(model, [] if terms is None and new else terms)
     kinds = np.array(model.graph.nodes["kind"].take(heads))
 
-    flow, parts = settled(Flow(model.spark)), []
+    flow, parts = Flow(model.spark), []
     for each in [TASKS[settings.task]] if task else TASKS.values():
         # A class can be an instance too, but that is offered only when asked for by name.
         own = (

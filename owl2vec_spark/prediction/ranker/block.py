@@ -33,7 +33,6 @@ class Block:
         self.nodes = np.full(len(heads.rows), -1) if heads.are_new else heads.rows
         self._sources: dict[str, Rows] = {}
         self._features: list[Callable[[Ints], Features]] = []
-        self._leads: list[str] = []
         self.neighbours: list[Rows] = []
 
     def add(self, features: Callable[[Ints], Features]) -> None:
@@ -46,7 +45,6 @@ class Block:
     def source(self, name: str, rows: Rows, exact: Callable[[Ints], Floats] | None = None) -> Rows:
         """Evidence in falling order, whose best nodes are nominated. `exact` gives it for any."""
         self._sources[name] = rows = rows.without(self.nodes)
-        self._leads.append(name)
         self.add(
             lambda tails: {name: exact(tails) if exact else rows.at(self.structure.same, tails)}
         )
@@ -97,7 +95,7 @@ class Block:
             features |= more(tails)
         features = {name: it.astype(np.float32, copy=False) for name, it in features.items()}
         is_listed = nominated.values > 0
-        for name in ["nominations", *self._leads]:
+        for name in ["nominations", *self._sources]:
             best = (features[name] * is_listed).max(axis=1, keepdims=True, initial=1e-9)
             features[f"{name} lead"] = features[name] / best
         return Shortlists(tails, is_listed, features)

@@ -27,9 +27,8 @@ class Structure:
         self.parents = matrix(task.via)
         self.children = transposed(self.parents)
         self.up = matrix(*hierarchy.SUBSUMING, "member")  # one step up the class hierarchy
-        self.above = binary(
-            hierarchy.reachable(self.same > 0, self.up > 0)
-        )  # with the class itself
+        # Each class and its ancestors.
+        self.above = binary(hierarchy.reachable(self.same > 0, self.up > 0))
         # The answers that the links give already.
         self.known = binary(matrix(*task.first_steps, "member") @ self.above)
         self.fillers = matrix(*_RELATED)  # what a node is related to, by any property
