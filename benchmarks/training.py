@@ -43,8 +43,11 @@ def _operations(name: str) -> float:
     vocabulary = with_columns(vocabulary, id=np.arange(size), count=corpus.counts(size))
     weights = Weights.initial(vocabulary, settings)
     keep, outputs = keep_chances(weights.counts, settings.sample), 0
-    for (bounds, tokens), order, _ in corpus.epoch(weights.rows_by("id", size), random):
-        text = skipgram.lay_out(tokens, bounds, order, keep, settings.window, np.uint64(1))
+    rows = weights.rows_by("id", size)
+    for (bounds, tokens), order, _ in corpus.epoch(random):
+        text = skipgram.lay_out(
+            tokens, bounds, order, rows, keep[rows], settings.window, np.uint64(1)
+        )
         places, steps = np.arange(len(text)), np.arange(0, len(text), skipgram.BLOCK)
         lowest = np.minimum.reduceat(places - text[:, 1], steps)
         highest = np.maximum.reduceat(places + text[:, 2], steps)

@@ -1,5 +1,7 @@
 """The command line. Results go to stdout, and progress to stderr."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -12,12 +14,18 @@ from owl2vec_spark.progress import log
 
 _FOR_TERMINAL = "%(asctime)s %(message)s", "%H:%M:%S"
 _FOR_FILE = "%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"
+# Imports and parsers make many objects and little garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Return on success, since a Databricks wheel task takes even sys.exit(0) for a failure."""
     words = [_dashed(word) for word in (sys.argv[1:] if argv is None else argv)]
     arguments = build_parser().parse_args(words)
+    # Python would spend half a second on collecting numba's and pandas' objects as it exits.
+    atexit.register(gc.freeze)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from owl2vec_spark.cli import commands
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -43,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+        gc.set_threshold(*thresholds)
 
 
 def _report(failure: str) -> None:

@@ -1,6 +1,6 @@
 """Sentences of token ids, as arrays and as rows of a corpus."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +23,14 @@ class Sentences(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True)))
 
     @classmethod
+    def in_rows(cls, rows: pa.Table | pa.RecordBatch) -> Iterator["Sentences"]:
+        """The sentences in each row of schemas.CORPUS."""
+        for row in zip(*(rows[name] for name in cls._fields), strict=True):
+            yield cls(*(np.frombuffer(cell.as_buffer(), "<i4") for cell in row))
+
+    @classmethod
     def unpack(cls, rows: pa.Table | pa.RecordBatch) -> "Sentences":
-        """The sentences in rows of schemas.CORPUS."""
-        return cls.concatenate(
-            cls(*(np.frombuffer(cell.as_buffer(), "<i4") for cell in row))
-            for row in zip(*(rows[name] for name in cls._fields), strict=True)
-        )
+        return cls.concatenate(cls.in_rows(rows))
 
     @property
     def size(self) -> int:

@@ -9,6 +9,7 @@ from owl2vec_spark.data.arrays import Floats, Ints, contiguous
 from owl2vec_spark.data.quantised import Quantised
 from owl2vec_spark.encoder.encoder import SIZE, SPREAD, Encoder, Features
 from owl2vec_spark.kernels import bags
+from owl2vec_spark.kernels.skipgram import padded
 from owl2vec_spark.text.subwords import random_rows
 
 MOST_FEATURES = 2**18
@@ -36,11 +37,12 @@ def learn(
         weights, room = np.where(is_old, limits, weights.clip(max=limits)), room - len(earlier.keys)
     by_use = np.argsort(-having, kind="stable")
     new, old = np.sort(by_use[~is_old[by_use]][:room]), np.flatnonzero(is_old)
-    table = SPREAD * random_rows(features.keys[new], SIZE)
+    table = padded(len(new) + len(old), SIZE)
+    table[: len(new)] = SPREAD * random_rows(features.keys[new], SIZE)
 
     random, ends, wanted = np.random.default_rng(seed), ends.reshape(2, -1), np.arange(len(pairs))
     if earlier:
-        table = np.vstack([table, earlier.rows.take(rows[old])])
+        table[len(new) : -1] = earlier.rows.take(rows[old])
         has_new = (features.texts @ features.words[:, new].getnnz(axis=1) > 0)[ends].any(axis=0)
         # Some other pairs come along, as rivals.
         wanted = np.union1d(wanted[has_new], random.permutation(wanted)[: 4 * _BATCH])
@@ -68,6 +70,7 @@ class _Trainer:
         self, texts: sparse.csr_matrix, words: sparse.csr_matrix, table: Floats, moving: int
     ) -> None:
         arrays = [(m.indptr.astype("i4"), m.indices.astype("i4"), m.data) for m in (texts, words)]
+        self._table = table
         self._state = *arrays, table, np.zeros(words.shape[0], np.int32)
         # Adagrad divides a step by the root of this.
         self._squares = np.where(np.arange(len(table)) < moving, 0, 1e30).astype(np.float32)
@@ -86,4 +89,4 @@ class _Trainer:
         chances *= (weights / chances.sum(axis=1))[:, None]
         chances[np.arange(size), answers] -= weights
         gradients = np.concatenate([chances @ offered, chances.T @ asking])
-        bags.backward(batch, *self._state, passed, gradients, self._squares, _RATE)
+        bags.backward(self._table, passed, gradients, self._squares, _RATE)

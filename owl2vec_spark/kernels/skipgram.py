@@ -94,28 +94,31 @@ def lay_out(
     tokens: NDArray[np.int32],
     offsets: NDArray[np.int64],
     order: NDArray[np.int64],
+    rows: NDArray[np.int32],
     keep: NDArray[np.uint32],
     window: int,
     state: np.uint64,
 ) -> NDArray[np.int32]:
     """Some sentences in a given order, thinned, with a random window for each token.
 
-    `keep` is each token's chance out of 2**32 to stay. Returns (n, 3): the token, and how many
-    contexts it has on its left and right.
+    `rows` is each token's row, and `keep` its chance out of 2**32 to stay. Returns (n, 3): the
+    row, and how many contexts it has on its left and right.
     """
-    total = 0
-    for sentence in order:
+    spans, total = np.empty((len(order), 2), np.uint64), 0
+    for place, sentence in enumerate(order):
+        spans[place, 0], spans[place, 1] = offsets[sentence], offsets[sentence + 1]
         total += offsets[sentence + 1] - offsets[sentence]
     text = np.empty((total, 3), np.int32)
     size = 0
-    for place, sentence in enumerate(order):
-        prefetch_to_read(tokens, offsets[order[min(place + 8, len(order) - 1)]])
+    for place in range(len(order)):
+        prefetch_to_read(tokens, np.int64(spans[min(place + 8, len(order) - 1), 0]))
         start = size
-        for at in range(offsets[sentence], offsets[sentence + 1]):
+        for source in range(spans[place, 0], spans[place, 1]):
             state += GOLDEN
-            bits = mix(state)
-            text[size, 0], text[size, 1] = tokens[at], 1 + _scaled(bits, window)
-            size += np.uint32(bits) < keep[tokens[at]]
+            # An unsigned index spares numba's check for a negative one.
+            bits, token, end = mix(state), np.uint32(tokens[source]), np.uint64(size)
+            text[end, 0], text[end, 1] = rows[token], 1 + _scaled(bits, window)
+            size += np.uint32(bits) < keep[token]
         if size - start < 2:
             size = start
         for at in range(start, size):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import unquote
 
 import numpy as np
@@ -41,10 +42,26 @@ def _scientific(chunks: pa.Array) -> pa.Array:
         (r"([{unspaced}])", r" \1 "),
         (r"([{letter}{digit}]+(?:\.[{digit}]+)*\+*)|[^{letter}{digit}]", r"\1 "),
     ]
-    classes = _ASCII if pc.all(pc.string_is_ascii(chunks)).as_py() else _UNICODE
-    for pattern, replacement in rules:
-        chunks = pc.replace_substring_regex(chunks, pattern.format(**classes), replacement)
-    return pc.utf8_lower(chunks)
+
+    def split(some: pa.Array, classes: dict[str, str]) -> pa.Array:
+        for pattern, replacement in rules:
+            some = pc.replace_substring_regex(some, pattern.format(**classes), replacement)
+        return some
+
+    # The rules are slow, and most chunks are a word that they would leave as it is.
+    chunks = pc.ascii_rtrim(chunks, ",;:.")
+    is_word = pc.and_(
+        pc.ascii_is_alnum(chunks), pc.or_(pc.ascii_is_lower(chunks), pc.ascii_is_upper(chunks))
+    )
+    is_ascii = pc.string_is_ascii(chunks)
+    is_word = pc.or_(is_word, pc.and_(pc.ascii_is_alpha(chunks), pc.ascii_is_title(chunks)))
+    chunks = _amended(chunks, pc.and_not(is_ascii, is_word), partial(split, classes=_ASCII))
+    return pc.utf8_lower(_amended(chunks, pc.invert(is_ascii), partial(split, classes=_UNICODE)))
+
+
+def _amended(texts: pa.Array, wanted: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    some = texts.filter(wanted)
+    return pc.replace_with_mask(texts, wanted, change(some)) if len(some) else texts
 
 
 TOKENIZERS: dict[str, Callable[[pa.Array], pa.Array]] = {"paper": _paper, "scientific": _scientific}
@@ -63,9 +80,10 @@ def tokenize(texts: pa.Array | pa.ChunkedArray, tokenizer: str) -> tuple[Ragged,
     split = pc.ascii_split_whitespace(contiguous(texts.cast(pa.large_string())))
     # The regular expressions are the slow part, so they see each distinct chunk once.
     chunks = split.flatten().dictionary_encode()
-    cleaned = pc.replace_substring_regex(chunks.dictionary, r"(https?|ftp)://\PZ*", "")
-    normal = pa.array([unicodedata.normalize("NFKC", chunk) for chunk in cleaned.to_pylist()])
-    pieces = split_at_spaces(TOKENIZERS[tokenizer](normal.cast(pa.string())))
+    distinct = chunks.dictionary.cast(pa.string())
+    distinct = _amended(distinct, pc.match_substring(distinct, "://"), _without_addresses)
+    distinct = _amended(distinct, pc.invert(pc.string_is_ascii(distinct)), _normalised)
+    pieces = split_at_spaces(TOKENIZERS[tokenizer](distinct))
     is_word = pc.not_equal(pieces.flatten(), "")
     words = pieces.flatten().filter(is_word).dictionary_encode()
     chunk_words = Ragged(
@@ -73,3 +91,11 @@ def tokenize(texts: pa.Array | pa.ChunkedArray, tokenizer: str) -> tuple[Ragged,
     )
     text_chunks = Ragged.of(np.array(split.value_lengths()), np.array(chunks.indices))
     return text_chunks.expand(chunk_words), words.dictionary
+
+
+def _without_addresses(chunks: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(chunks, r"(https?|ftp)://\PZ*", "")
+
+
+def _normalised(chunks: pa.Array) -> pa.Array:
+    return pa.array([unicodedata.normalize("NFKC", chunk) for chunk in chunks.to_pylist()])

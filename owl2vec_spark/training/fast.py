@@ -23,6 +23,7 @@ def keep_chances(counts: Ints, sample: float, corpus_tokens: int | None = None) 
 
 def train_fast(
     weights: Weights,
+    rows: Ints,
     batches: Iterable[Batch],
     total: int,
     settings: Settings,
@@ -31,19 +32,20 @@ def train_fast(
 ) -> None:
     """Train on batches of `total` tokens, at a rate that falls from `alpha` to `min_alpha`.
 
+    `rows` is the row of each token, or -1 for one that is dropped.
     Where the weights and text are a share of the corpus, `seen` is each row's count in that share.
     Negatives come from those rows alone, each at its usual share of all the shares' draws.
     """
     counts, frozen = weights.counts, weights.frozen
     seen = counts if seen is None else seen
     noise = skipgram.alias_table(seen * counts.astype(np.float64) ** (settings.ns_exponent - 1))
-    keep = keep_chances(counts, settings.sample, corpus_tokens)
+    keep = np.append(keep_chances(counts, settings.sample, corpus_tokens), np.uint32(0))[rows]
 
     def train(batch: Batch, done: int, seed: int) -> None:
         ends = done / total, (done + batch.tokens) / total
         rates = (settings.alpha + (settings.min_alpha - settings.alpha) * at for at in ends)
         (bounds, tokens), window = batch.sentences, settings.window
-        text = skipgram.lay_out(tokens, bounds, batch.order, keep, window, np.uint64(seed))
+        text = skipgram.lay_out(tokens, bounds, batch.order, rows, keep, window, np.uint64(seed))
         arguments: Any = (
             text,
             noise,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from owl2vec_spark.config import Settings
+from owl2vec_spark.data.arrays import Ints
 from owl2vec_spark.spark.session import cores
 from owl2vec_spark.training.stream import Batch
 from owl2vec_spark.training.weights import Weights
@@ -14,7 +15,7 @@ _LONGEST = 10_000
 
 
 def train_gensim(
-    weights: Weights, batches: Iterable[Batch], total: int, settings: Settings
+    weights: Weights, rows: Ints, batches: Iterable[Batch], total: int, settings: Settings
 ) -> None:
     from gensim.models import Word2Vec
 
@@ -22,8 +23,9 @@ def train_gensim(
 
     def sentences() -> Iterator[list[str]]:
         for batch in batches:
-            bounds, rows = batch.sentences.take(batch.order)
-            tokens = keys[rows].tolist()
+            text = batch.sentences.take(batch.order)
+            bounds, kept = text.where(rows[text.values] >= 0)
+            tokens = keys[rows[kept]].tolist()
             for start, end in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
                 for at in range(start, end, _LONGEST):
                     yield tokens[at : min(end, at + _LONGEST)]

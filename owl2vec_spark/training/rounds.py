@@ -83,8 +83,8 @@ def learn(
     settings = settings.replace(workers=1, seed=random.integers(2**32))
     if len(tokens) and sentences.size:
         seen, epochs = np.asarray(weights.tokens["seen"]), settings.epochs or 0
-        shuffled = (batch for _ in range(epochs) for batch in batches(sentences, rows, random))
-        train_fast(weights, shuffled, epochs * sentences.size, settings, seen, corpus_tokens)
+        shuffled = (batch for _ in range(epochs) for batch in batches(sentences, random))
+        train_fast(weights, rows, shuffled, epochs * sentences.size, settings, seen, corpus_tokens)
     check_finite(weights.vectors, settings)
 
     changes = {"id": borrowed["id"]}

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from owl2vec_spark.data.arrays import Ints, Ragged
@@ -26,7 +26,7 @@ class Batch(NamedTuple):
 
     sentences: Ragged
     order: Ints
-    tokens: int  # before any were dropped
+    tokens: int
 
 
 class CorpusStream:
@@ -37,7 +37,11 @@ class CorpusStream:
 
     @classmethod
     def of(cls, rows: pa.Table) -> "CorpusStream":
-        return cls(np.unique(rows["block"]), lambda blocks: _in_order(rows, blocks))
+        return cls._holding(_by_block(rows))
+
+    @classmethod
+    def _holding(cls, held: dict[int, list[Sentences]]) -> "CorpusStream":
+        return cls(np.array(sorted(held)), partial(_joined, held))
 
     @classmethod
     def stored(cls, files: list[Location]) -> "CorpusStream":
@@ -59,14 +63,15 @@ class CorpusStream:
                     with file.open() as source:
                         parquet = pq.ParquetFile(source, metadata=footer)
                         tables.append(parquet.read_row_groups(wanted, use_threads=False))
-            return _in_order(pa.concat_tables(tables), blocks)
+            return _joined(_by_block(pa.concat_tables(tables)), blocks)
 
         return cls(np.array(sorted(set().union(*groups))), read)
 
     def narrowed(self, is_free: np.ndarray) -> "CorpusStream":
         """See `narrowed`. What is left is small, and is kept in memory."""
-        kept = {b: narrowed(self._read(np.array([b])), is_free) for b in self._blocks}
-        return CorpusStream(self._blocks, lambda some: Sentences.concatenate(map(kept.get, some)))  # type: ignore[arg-type]
+        return self._holding(
+            {b: [narrowed(self._read(np.array([b])), is_free)] for b in self._blocks}
+        )
 
     def _through(self, blocks: Ints) -> Iterator[Sentences]:
         if len(blocks) <= _BLOCKS_IN_MEMORY:
@@ -83,16 +88,23 @@ class CorpusStream:
         """How often each token of the vocabulary occurs."""
         return sum(text.token_counts(size) for text in self._through(self._blocks))  # type: ignore[return-value]
 
-    def epoch(self, rows: Ints, random: np.random.Generator) -> Iterator[Batch]:
-        """One shuffled pass, with token ids replaced by `rows`."""
+    def epoch(self, random: np.random.Generator) -> Iterator[Batch]:
+        """One shuffled pass."""
         for sentences in self._through(random.permutation(self._blocks)):
-            yield from batches(sentences, rows, random)
+            yield from batches(sentences, random)
 
 
-def _in_order(rows: pa.Table, blocks: Ints) -> Sentences:
-    order = np.asarray(pc.sort_indices(rows, [("block", "ascending"), ("document", "ascending")]))
-    wanted = order[np.isin(rows["block"], blocks)[order]].tolist()
-    return Sentences.unpack(pa.concat_tables([rows[:0], *(rows.slice(at, 1) for at in wanted)]))
+def _by_block(rows: pa.Table) -> dict[int, list[Sentences]]:
+    """Each block's documents in the order of their names, with no copy."""
+    held, parts = defaultdict(list), list(Sentences.in_rows(rows))
+    names = zip(rows["block"].to_pylist(), rows["document"].to_pylist(), count())
+    for block, _, row in sorted(names):
+        held[block].append(parts[row])
+    return held
+
+
+def _joined(held: dict[int, list[Sentences]], blocks: Ints) -> Sentences:
+    return Sentences.concatenate(part for block in sorted(blocks) for part in held[block])
 
 
 def narrowed(sentences: Sentences, is_free: np.ndarray) -> Sentences:
@@ -104,11 +116,8 @@ def narrowed(sentences: Sentences, is_free: np.ndarray) -> Sentences:
     return Sentences(text.take(rows).values, sentences.lengths[rows], sentences.counts[rows])
 
 
-def batches(sentences: Sentences, rows: Ints, random: np.random.Generator) -> Iterator[Batch]:
-    """Shuffled sentences. A token whose row is -1 is dropped."""
-    text = Ragged.of(sentences.lengths, rows[sentences.tokens])
-    if text.values.min(initial=0) < 0:
-        text = text.where(text.values >= 0)
+def batches(sentences: Sentences, random: np.random.Generator) -> Iterator[Batch]:
+    text = Ragged.of(sentences.lengths, sentences.tokens)
     order = random.permutation(np.repeat(np.arange(text.size), sentences.counts))
     lengths = sentences.lengths[order].astype(np.int64)
     parts = max(1, lengths.sum() // TOKENS_IN_A_BATCH)

@@ -83,13 +83,13 @@ def _train_on_driver(
 
     def batches() -> Iterator[Batch]:
         for _ in range(epochs):
-            for batch in stream.epoch(rows, random):
+            for batch in stream.epoch(random):
                 yield batch
                 advance(batch.tokens / total)
 
     if len(weights.tokens) and total:
         trainer = train_gensim if settings.trainer == "gensim" else train_fast
-        trainer(weights, batches(), total, settings)
+        trainer(weights, rows, batches(), total, settings)
     check_finite(weights.vectors, settings)
     table = with_columns(weights.tokens, **weights.columns()).select(schemas.TOKENS.names)
     step = max(1, _BYTES_IN_A_PART // (8 * settings.vector_size))

@@ -118,5 +118,5 @@ def test_the_kernels_follow_the_gradient(seed):
     state = *((m.indptr, m.indices, m.data) for m in (texts, words)), table, np.zeros(9, "i4")
     passed = bags.forward(batch, *state)
     assert np.allclose(passed[0], units, atol=1e-5)
-    bags.backward(batch, *state, passed, given, np.ones(12, "f4"), 0.1)
+    bags.backward(table, passed, given, np.ones(12, "f4"), 0.1)
     assert np.allclose(table, expected, atol=1e-4)

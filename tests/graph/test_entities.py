@@ -1,5 +1,7 @@
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from owl2vec_spark.errors import InputError
 from owl2vec_spark.text.tokenizers import tokenize
@@ -112,3 +114,11 @@ def test_unknown_seeds_are_named(content, tmp_path):
 def test_nothing_to_embed(text):
     with pytest.raises(InputError, match="nothing to embed"):
         graph(text)
+
+
+@given(st.text("aAbB1.,+-:é細", max_size=9))
+@settings(max_examples=300)
+def test_words_that_skip_the_rules_are_split_as_the_others(chunk):
+    """A chunk with a character beyond ASCII always meets the rules."""
+    plain, marked = (tokenize(pa.array([it]), "scientific") for it in (chunk, f"§{chunk}§"))
+    assert plain[1].take(plain[0].values).equals(marked[1].take(marked[0].values))

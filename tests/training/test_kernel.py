@@ -15,7 +15,8 @@ def laid_out(sentences, window, keep=ALWAYS):
         np.concatenate(sentences).astype(np.int32),
         offsets([len(s) for s in sentences]),
     )
-    return skipgram.lay_out(tokens, bounds, np.arange(len(sentences)), keep, window, np.uint64(1))
+    order, rows = np.arange(len(sentences)), np.arange(len(keep), dtype=np.int32)
+    return skipgram.lay_out(tokens, bounds, order, rows, keep, window, np.uint64(1))
 
 
 @given(texts, st.integers(1, 6))

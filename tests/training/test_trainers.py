@@ -66,7 +66,7 @@ def test_the_trainer_is_chosen_by_the_models_size(spark):
 def test_an_epoch_shuffles_each_sentence_in_as_often_as_it_counts():
     corpus = corpus_of([[n, n] for n in range(500)], blocks=100, count=3)
     stream = CorpusStream.of(Flow().collect(corpus.rows))
-    batches = stream.epoch(np.arange(500), np.random.default_rng(0))
+    batches = stream.epoch(np.random.default_rng(0))
     seen = np.concatenate([batch.sentences.take(batch.order).values[::2] for batch in batches])
     assert np.bincount(seen).tolist() == [3] * 500
     assert (np.diff(seen) == 0).mean() < 0.05

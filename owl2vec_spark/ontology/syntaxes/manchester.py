@@ -7,6 +7,12 @@ from owl2vec_spark.ontology.content import Content
 from owl2vec_spark.ontology.document import Document, Unreadable
 from owl2vec_spark.ontology.syntaxes import horned
 from owl2vec_spark.ontology.syntaxes.nesting import MAX_NESTING, STRING_IRI_OR_COMMENT, TOO_DEEP
+from owl2vec_spark.ontology.syntaxes.plain import (
+    ANY_NAME,
+    VALUE,
+    PlainStatements,
+    blanked,
+)
 
 # OWL 2 lets a document use these without declaring them. On the first line, they move no other.
 _PREFIXES = (
@@ -20,10 +26,26 @@ _NO_FILLER = re.compile(
     rb"""(?<![^\s(,])((?:inverse\s*\([^()]*\)|(?:inverse\s+)?(?:<[^<>\s]*+>|[^\s(),<"#]++))"""
     rb"\s+(?:min|max|exactly)\s+\d+)(?=\s+(?:and|or)[\s(])|" + STRING_IRI_OR_COMMENT
 )
+_PIECES = {
+    b"name": ANY_NAME,
+    b"frame": rb"Class|Individual|Datatype|ObjectProperty|DataProperty|AnnotationProperty",
+    b"pair": rb"%b\s+%b" % (ANY_NAME, VALUE),
+    b"value": VALUE,
+    # A list of annotations that a keyword follows is the frame's own, and not that of an axiom.
+    b"end": rb"(?:\s++(?=[A-Z]\w+:\s)|\s*+\Z)",
+}
+_ANNOTATION = _PIECES[b"annotation"] = (
+    rb"(?:Annotations:\s+%(pair)b(?:\s*,\s*%(pair)b)*+\s+)?+(%(name)b)\s+(%(value)b)" % _PIECES
+)
+_PLAIN = (
+    rb"(?<!\S)(?:(?P<frame>%(frame)b):\s+(?:(?P<subject>%(name)b)%(end)b)?"
+    rb"|SubClassOf:\s+(?P<parents>%(name)b(?:\s*,\s*%(name)b)*+)%(end)b"
+    rb"|Annotations:\s+(?P<own>%(annotation)b(?:\s*,\s*%(annotation)b)*+)%(end)b)|" % _PIECES
+) + STRING_IRI_OR_COMMENT
 
 
 def read(content: Content, document: Document) -> None:
-    data, base = content.text(), content.file.base
+    (data, plain), base = _without_plain(content.text()), content.file.base
     _check_nesting(data)
     if re.search(rb"\sthat\s", data):  # Another word for `and`, which Horned-OWL lacks.
         that = rb"(?<=\s)(that)(?=\s)|" + STRING_IRI_OR_COMMENT
@@ -31,6 +53,26 @@ def read(content: Content, document: Document) -> None:
     if re.search(rb"\s\d+\s+(and|or)[\s(]", data):
         data = _NO_FILLER.sub(lambda found: b"(%b)" % found[1] if found[1] else found[0], data)
     horned.read(_PREFIXES.encode() + data, base, document, "omn", "Manchester syntax", typed=False)
+    plain.state(document, declare_properties=False)
+
+
+def _without_plain(data: bytes) -> tuple[bytes, PlainStatements]:
+    plain, subject, frame = PlainStatements(data), None, None
+    annotation, name = re.compile(_ANNOTATION), re.compile(ANY_NAME)
+
+    def cut_out(found: re.Match[bytes]) -> bytes:
+        nonlocal subject, frame
+        if found["frame"]:
+            frame, subject = found.group("frame", "subject")
+        elif subject and (own := found["own"]):
+            plain.annotations += [(subject, *pair) for pair in annotation.findall(own)]
+            return blanked(found[0])
+        elif subject and frame == b"Class" and (parents := found["parents"]):
+            plain.parents += [(subject, parent) for parent in name.findall(parents)]
+            return blanked(found[0])
+        return found[0]
+
+    return re.sub(_PLAIN, cut_out, data), plain
 
 
 def _check_nesting(data: bytes) -> None:
