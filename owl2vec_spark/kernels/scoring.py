@@ -7,9 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from owl2vec_spark.kernels import kernel
+from owl2vec_spark.kernels.lanes import prefetch, prefetch_to_read
 
 Floats = NDArray[np.float32]
 Int32 = NDArray[np.int32]
+
+# A leaf's share of positives is counted in these parts, which every number up to 16 divides.
+# Sums of whole numbers tie exactly where the shares do, in any order.
+WHOLE_VOTE = 720_720
 
 
 @kernel
@@ -21,14 +26,15 @@ def add_tree(
     heads: Floats,
     candidates: Floats,
     subtract: bool,
+    counts: NDArray[np.uint8],
     scores: Int32,
 ) -> None:
-    """Add a decision tree's votes to `scores`, which is (heads, candidates).
+    """Add a decision tree's votes. `counts` gains 1 for a whole vote, and `scores` any other.
 
-    `heads` and `candidates` have a row for each dimension. On concatenated vectors a node tests
-    the head or the candidate, so it splits one of two sets, and a leaf votes for a rectangle.
-    With `subtract` there is one head, and every node splits the candidates.
-    A leaf's feature is negative.
+    Both are (heads, candidates). `heads` and `candidates` have a row for each dimension.
+    On concatenated vectors a node tests the head or the candidate, so it splits one of two sets,
+    and a leaf votes for a rectangle. With `subtract` there is one head, and every node splits
+    the candidates. A leaf's feature is negative.
     """
     size = len(heads)
     # A set is a stretch of one of these arrays. Its two parts are written after it, in the same
@@ -41,11 +47,17 @@ def add_tree(
     pending: list[tuple[Any, ...]] = [
         (0, 0, heads.shape[1], heads.shape[1], 0, candidates.shape[1], candidates.shape[1])
     ]
+    # The rectangles of whole votes: each one's rows and then its columns, and where those end.
+    sides, ends = np.empty(64 * candidates.shape[1], np.uint32), [0]
     while pending:
         node, top, bottom, rows_end, left, right, columns_end = pending.pop()
         feature = features[node]
         if feature < 0:
-            if votes[node]:
+            if votes[node] == WHOLE_VOTE:
+                sides = _with_room(sides, ends[-1] + bottom - top + right - left)
+                ends.append(_copy(rows[top:bottom], sides, ends[-1]))
+                ends.append(_copy(columns[left:right], sides, ends[-1]))
+            elif votes[node]:
                 _add(scores, rows[top:bottom], columns[left:right], votes[node])
             continue
         if feature < size and not subtract:
@@ -78,6 +90,41 @@ def add_tree(
             pending.append(
                 (np.int64(children[node, 0]), top, bottom, rows_end, columns_end, middle, end)
             )
+    _count(counts, sides, np.array(ends))
+
+
+@kernel
+def _copy(members: NDArray[np.uint32], target: NDArray[np.uint32], start: int) -> int:
+    for at in range(np.uint64(len(members))):
+        target[np.uint64(start) + at] = members[at]
+    return start + len(members)
+
+
+@kernel
+def _count(counts: NDArray[np.uint8], sides: NDArray[np.uint32], ends: NDArray[np.int64]) -> None:
+    """Add 1 within each rectangle, a row at a time, since one row fits the fastest cache."""
+    bounds = np.zeros(len(counts) + 2, np.int64)
+    for side in range(0, len(ends) - 1, 2):
+        for at in range(ends[side], ends[side + 1]):
+            bounds[sides[at] + 2] += 1
+    bounds = np.cumsum(bounds)
+    spans = np.zeros((bounds[-1] + 2, 2), np.uint64)
+    for side in range(0, len(ends) - 1, 2):
+        for at in range(ends[side], ends[side + 1]):
+            place = bounds[sides[at] + 1]
+            spans[place, 0], spans[place, 1] = ends[side + 1], ends[side + 2]
+            bounds[sides[at] + 1] += 1
+    width = counts.shape[1]
+    for row in range(len(counts)):
+        line, fetched = counts[row], (row + 1) * width
+        for span in range(bounds[row], bounds[row + 1]):
+            prefetch_to_read(sides, np.int64(spans[span + 2, 0]))
+            # The next row is fetched meanwhile, a little with each span.
+            for _ in range(8):
+                prefetch(counts, fetched)
+                fetched += 64 * (fetched < (row + 2) * width)
+            for at in range(spans[span, 0], spans[span, 1]):
+                line[sides[at]] += 1
 
 
 @kernel
@@ -95,10 +142,13 @@ def _split(
     spare: NDArray[np.uint32],
 ) -> int:
     """Write the members at or below the threshold, then the rest, with no branch to mispredict."""
+    # A pass of its own, so that many of these reads are on their way at once.
+    for at in range(np.uint64(len(members))):
+        value = values[members[at]] if minuend is None else minuend - values[members[at]]
+        spare[at] = value <= threshold
     low = high = np.uint64(0)
-    for member in members:
-        value = values[member] if minuend is None else minuend - values[member]
-        is_low = np.uint64(value <= threshold)
+    for at in range(np.uint64(len(members))):
+        member, is_low = members[at], np.uint64(spare[at])
         parts[low] = spare[high] = member
         low += is_low
         high += np.uint64(1) - is_low

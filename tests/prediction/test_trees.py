@@ -18,7 +18,7 @@ def test_each_split_is_the_best_and_each_leaf_final(seed, levels, size, draws_al
     random = np.random.default_rng(seed)
     ranks = random.integers(levels, size=(3, size), dtype=np.uint32)
     labels, weights = random.integers(2, size=size), np.r_[1, random.integers(4, size=size - 1)]
-    nodes = grow(ranks, labels, weights, 3 if draws_all else 1, np.uint64(seed))
+    nodes = grow(ranks.T.copy(), levels, labels, weights, 3 if draws_all else 1, np.uint64(seed))
 
     pending = [(0, weights > 0)]
     for node, own in pending:

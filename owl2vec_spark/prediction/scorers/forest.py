@@ -9,16 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from owl2vec_spark.data.arrays import Floats, Ints
-from owl2vec_spark.kernels.scoring import add_tree
+from owl2vec_spark.kernels.scoring import WHOLE_VOTE, add_tree
 from owl2vec_spark.kernels.trees import grow
 from owl2vec_spark.prediction.problem import Fitting, Problem
 from owl2vec_spark.prediction.scorers.examples import labelled_pairs, paired
 from owl2vec_spark.prediction.steps import in_one_task, in_shares
 from owl2vec_spark.spark.datasets import Mapped, Part, Routed
 
-# A leaf's share of positives is counted in these parts, which every number up to 16 divides.
-# Sums of whole numbers tie exactly where the shares do, in any order.
-_WHOLE_VOTE = 720_720
+_MOST_COUNTED = np.iinfo(np.uint8).max
 
 
 class Tree(NamedTuple):
@@ -32,7 +30,7 @@ class Tree(NamedTuple):
     @classmethod
     def of(cls, features: Ints, thresholds: np.ndarray, children: Ints, shares: Floats) -> "Tree":
         """`shares` are those of the positives."""
-        votes = np.rint(_WHOLE_VOTE * shares)
+        votes = np.rint(WHOLE_VOTE * shares)
         # Rounded down, a threshold sorts 32-bit values as the 64-bit one does.
         near = thresholds.astype(np.float32)
         thresholds = np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near)
@@ -43,18 +41,20 @@ class Grower:
     """Grows trees on (examples, features), by the rules of scikit-learn's random forest."""
 
     def __init__(self, features: Floats, labels: Ints) -> None:
-        self._labels, self._ranks = labels, np.empty(features.T.shape, np.uint32)
-        levels = []
-        for ranks, column in zip(self._ranks, features.T, strict=True):
-            values, ranks[:] = np.unique(column, return_inverse=True)
+        levels, ranks = [], np.empty(features.T.shape, np.uint32)
+        for own, column in zip(ranks, features.T, strict=True):
+            values, own[:] = np.unique(column, return_inverse=True)
             levels.append(values)
+        self._labels, self._most = labels, max(map(len, levels))
+        self._ranks = np.ascontiguousarray(ranks.T, np.uint16 if self._most <= 2**16 else np.uint32)
         self._starts = np.cumsum([0, *map(len, levels)])
         self._levels = np.concatenate(levels)
 
     def tree(self, random: np.random.Generator) -> Tree:
-        size, draws = len(self._labels), math.isqrt(len(self._ranks))
+        size, draws = len(self._labels), math.isqrt(self._ranks.shape[1])
         bootstrap = np.bincount(random.integers(size, size=size), minlength=size)
-        nodes = grow(self._ranks, self._labels, bootstrap, draws, np.uint64(random.integers(2**63)))
+        state = np.uint64(random.integers(2**63))
+        nodes = grow(self._ranks, self._most, self._labels, bootstrap, draws, state)
         features, lows, highs, lefts, positives, weights = nodes.T
         sides = self._levels[self._starts[features] + np.stack([lows, highs])]
         children = np.stack([lefts, lefts + 1], axis=1)
@@ -77,8 +77,13 @@ class Forest:
         step = 1 if self.subtract else len(heads)
         for start in range(0, len(heads), step):
             block = np.ascontiguousarray(self.vectors[heads[start : start + step]].T)
-            for tree in self.trees:
-                add_tree(*tree, block, candidates, self.subtract, scores[start : start + step])
+            own = scores[start : start + step]
+            for first in range(0, len(self.trees), _MOST_COUNTED):
+                counts = np.zeros(own.shape, np.uint8)
+                for tree in self.trees[first : first + _MOST_COUNTED]:
+                    add_tree(*tree, block, candidates, self.subtract, counts, own)
+                for line, counted in zip(own, counts, strict=True):
+                    line += counted.astype(np.int32) * WHOLE_VOTE
         return scores
 
 
