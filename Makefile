@@ -16,7 +16,7 @@ demo: java $(VENV)/installed-spark
 	$(BIN)/owl2vec-spark similar --model runs/demo --term "carrot soup" --top 5
 
 test: java $(VENV)/installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile
 
 # Installs, a standalone cluster, Spark Connect, and the files under OWL2VEC_ONTOLOGIES.
 test-slow: java $(VENV)/installed-dev

@@ -1,7 +1,12 @@
 """The trainers on one corpus, with the same settings and threads, and their MRR on test."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 from harness import ROOT, SPARK, header, manifest, parts, real, row, task_of, timed, work
+from pyarrow import csv
 
 from owl2vec_spark import embed, evaluate
 from owl2vec_spark.config import Settings
@@ -71,6 +76,34 @@ def gensim(*names: str) -> None:
         row(name, "fast", f"{seconds:.1f}", *_compared(scores, base), *unjudged, speed)
 
 
+def ensmallen(name: str = "go") -> None:
+    """Walks and skip-gram on the training graph, with as many tokens, before ours are thinned.
+
+    OWL2VEC_ENSMALLEN is a Python that has ensmallen. Our evaluation scores its vectors too.
+    """
+    python, run = os.environ.get("OWL2VEC_ENSMALLEN", sys.executable), work(f"training/{name}")
+    judges = [("cosine", "iri"), ("forest", "iri")]
+    options = {"documents": "structure", "axiom_sentences": False, "walk_depth": 20}
+    options |= {"max_walks": 4, "trees": 30, "evaluate_on": "valid"}
+    _, scores = _train(SPARK, name, judges, **options, epochs=5)
+    record, settings = manifest(run), Settings()
+    seconds = sum(record["stages"][stage]["seconds"] for stage in ("corpus", "train"))
+    edges = (Run(run) / "edges").read_table().select(["subject", "object"])
+    csv.write_csv(
+        edges, listed := work("training/edges.csv"), csv.WriteOptions(quoting_style="none")
+    )
+    tokens, vectors = record["counts"]["tokens"], work("training/ensmallen.txt")
+    given = listed, vectors, tokens, 5, 21, settings.window, settings.negative
+    line = [python, ROOT / "benchmarks/run_ensmallen.py", *map(str, given)]
+    theirs, their_tokens = map(float, subprocess.check_output(line).split())
+    _, base = _train(SPARK, name, judges, **options, epochs=0, pretrained=vectors)
+    header("Program", "Tokens an epoch", "Seconds", "Times", "Cosine MRR", "Forest MRR")
+    row("ensmallen", f"{their_tokens:,.0f}", f"{theirs:.1f}", "", *_compared(base, base))
+    row(
+        "ours", f"{tokens:,}", f"{seconds:.1f}", f"{theirs / seconds:.1f}", *_compared(scores, base)
+    )
+
+
 def distributed(*names: str) -> None:
     """The paper's settings on local Spark. Its forest has 50 trees here."""
     judges, options = [("cosine", "word"), ("forest", "word")], {"preset": "paper", "trees": 50}
@@ -88,4 +121,4 @@ def distributed(*names: str) -> None:
 
 
 if __name__ == "__main__":
-    parts(__doc__, gensim, distributed)
+    parts(__doc__, gensim, ensmallen, distributed)

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 from argparse import Namespace
+from contextlib import ExitStack
 from typing import Any
 
 from owl2vec_spark.config import Settings
@@ -13,10 +14,12 @@ from owl2vec_spark.spark.session import LazySession
 
 
 def run(arguments: Namespace) -> None:
-    # In cluster mode, YARN fails an application that ends without having started Spark.
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
-        LazySession(getattr(arguments, "master", None)).get()
-    _COMMANDS[arguments.command](arguments)
+    with ExitStack() as at_the_end:
+        # In cluster mode, YARN fails an application that is slow to start Spark, or never does.
+        if "PYSPARK_GATEWAY_PORT" in os.environ:
+            (spark := LazySession(getattr(arguments, "master", None))).start_in_background()
+            at_the_end.callback(spark.get)
+        _COMMANDS[arguments.command](arguments)
 
 
 def _flags(arguments: Namespace) -> dict[str, Any]:
@@ -35,7 +38,7 @@ def _job(arguments: Namespace) -> tuple[LazySession, list[str], str, Settings]:
     output = arguments.output or from_file.get("output")
     if not inputs or not output:
         raise InputError(f"{arguments.command} needs {'-o/--output' if inputs else '-i/--input'}.")
-    spark.master = settings.master
+    spark.master, spark.keeps_tables = settings.master, bool(settings.table)
     return spark, inputs, output, settings
 
 
@@ -79,7 +82,7 @@ def _refresh(arguments: Namespace) -> None:
 def _versions(arguments: Namespace) -> None:
     from owl2vec_spark.runs.store import Store
 
-    store = Store(arguments.store, LazySession(arguments.master))
+    store = Store(arguments.store, LazySession(arguments.master, keeps_tables=True))
     if arguments.pin:
         store.pin(arguments.pin)
     if arguments.unpin:

@@ -71,7 +71,7 @@ class _Trainer:
     ) -> None:
         arrays = [(m.indptr.astype("i4"), m.indices.astype("i4"), m.data) for m in (texts, words)]
         self._table = table
-        self._state = *arrays, table, np.zeros(words.shape[0], np.int32)
+        self._state = arrays[0], arrays[1], table, np.zeros(words.shape[0], np.int32)
         # Adagrad divides a step by the root of this.
         self._squares = np.where(np.arange(len(table)) < moving, 0, 1e30).astype(np.float32)
 

@@ -52,7 +52,10 @@ def grow(
         own, load = members[start:end], loads[start:end]
         positive = whole = 0
         for key in load:
-            positive, whole = positive + np.int64(key >> _POSITIVE), whole + np.int64(key & _WEIGHT)
+            positive, whole = (
+                positive + int(np.int64(key >> _POSITIVE)),
+                whole + int(np.int64(key & _WEIGHT)),
+            )
         nodes[node, 4], nodes[node, 5] = positive, whole
         if positive in (0, whole):
             continue
@@ -66,7 +69,7 @@ def grow(
                 features[slot], features[pick] = features[pick], features[slot]
             limits = _limits(ranks, levels, own, load, features[first:drawn], positive, whole)
             while limits.max() > best:
-                slot = limits.argmax()
+                slot = int(limits.argmax())
                 limits[slot], feature = -1, features[first + slot]
                 for at in range(np.uint64(len(own))):
                     keys[at] = np.uint64(ranks[own[at], np.uint64(feature)]) << _RANK | load[at]

@@ -16,6 +16,7 @@ from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, m
 # the first size, and one up to the second where this much memory is free for each triple, at
 # 100 dimensions.
 TRIPLES_WITHOUT_SPARK, _MOST_WITHOUT_SPARK, _BYTES_A_TRIPLE = 2_000_000, 5_000_000, 5_000
+_TRIPLES_IN_A_SECOND = 200_000  # of reading
 
 
 def session_of(source: Any, settings: Settings) -> Session:
@@ -42,10 +43,10 @@ def place_work(flow: Flow, source: Any, settings: Settings, warm_up: bool = Fals
         if isinstance(spark, LazySession) and (is_large or settings.trainer == "distributed"):
             spark.master = spark.master if flow.on_spark else f"local[{cores()}]"
 
-    if not flow.on_spark:
-        use_spark_for(estimate_triples(spark, source, settings.format))
-    if warm_up and flow.on_spark and isinstance(spark, LazySession) and spark.spark is None:
-        spark.start_in_background(_rehearse)
+    if isinstance(spark, LazySession):
+        use_spark_for(expected := estimate_triples(spark, source, settings.format))
+        if warm_up and flow.on_spark:
+            spark.start_in_background(_rehearse if expected > _TRIPLES_IN_A_SECOND else None)
     ontology = read_ontology(
         spark, source, format=settings.format, imports=settings.imports, flow=flow
     )

@@ -26,7 +26,7 @@ _JVM_OPTIONS = (
 )
 
 
-def launch(master: str, cores: int) -> SparkSession:
+def launch(master: str, cores: int, keeps_tables: bool = False) -> SparkSession:
     java_home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=java_home and os.path.join(java_home, "bin")):
         raise OWL2VecError(JAVA_HELP)
@@ -36,6 +36,8 @@ def launch(master: str, cores: int) -> SparkSession:
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     conf = SparkConf(loadDefaults=False).setMaster(master).setAppName("owl2vec-spark")
     conf.set("spark.ui.showConsoleProgress", "false")
+    if keeps_tables:  # As the pyspark and spark-sql shells have it, so that they see the table.
+        conf.set("spark.sql.catalogImplementation", "hive")
     if master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

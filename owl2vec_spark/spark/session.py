@@ -19,10 +19,13 @@ Session: TypeAlias = Union["SparkSession", "LazySession"]
 
 
 class LazySession:
-    """A SparkSession that starts at first use, or in the background while the driver parses."""
+    """A SparkSession that starts at first use, or in the background while the driver parses.
 
-    def __init__(self, master: str | None = None) -> None:
-        self.master = master
+    With `keeps_tables`, a JVM of our own has a catalog that outlasts it.
+    """
+
+    def __init__(self, master: str | None = None, keeps_tables: bool = False) -> None:
+        self.master, self.keeps_tables = master, keeps_tables
         self.spark: SparkSession | None = None
         self._lock = threading.Lock()
         self._wanted = False
@@ -38,17 +41,18 @@ class LazySession:
     def _started(self) -> SparkSession:
         with self._lock:
             if self.spark is None:
-                self.spark = start_spark(self.master)
+                self.spark = start_spark(self.master, self.keeps_tables)
             return self.spark
 
-    def start_in_background(self, if_early: Callable[[SparkSession], None]) -> None:
-        """`if_early` fills the time, if our own JVM is up before anything has asked for it."""
+    def start_in_background(self, if_early: Callable[[SparkSession], None] | None = None) -> None:
+        """`if_early` fills the time, if the session is up before anything else asks for it."""
+        self._wanted = False
 
         def start() -> None:
             # get() meets the same failure again, in a thread that can report it.
             with suppress(Exception):
                 spark = self._started()
-                if not self._wanted and not _is_provided():
+                if if_early and not self._wanted:
                     if_early(spark)
 
         threading.Thread(target=start, daemon=True).start()
@@ -97,7 +101,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_spark(master: str | None = None) -> SparkSession:
+def start_spark(master: str | None = None, keeps_tables: bool = False) -> SparkSession:
     """The session that spark-submit or a notebook set up, else a new one: local unless told."""
     if importlib.util.find_spec("pyspark") is None:
         raise OWL2VecError('This needs Spark. In the project\'s folder: pip install ".[spark]"')
@@ -111,4 +115,4 @@ def start_spark(master: str | None = None) -> SparkSession:
 
     from owl2vec_spark.spark.launcher import launch
 
-    return launch(master or f"local[{cores()}]", cores())
+    return launch(master or f"local[{cores()}]", cores(), keeps_tables)

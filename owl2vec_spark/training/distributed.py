@@ -23,10 +23,6 @@ WEIGHT_BYTES_IN_A_TASK = 160 * 2**20
 _ROUNDS = 16
 # Shards that start from noise settle on unrelated axes, so the first cells train one at a time.
 _WARM_UP_TOKENS, _MOST_WARM_UP = 3_000_000, 0.1
-# Merging shortens the steps, the more so the more shards there are. Their learning rate makes up
-# for it by this power of their number, up to the most that has been measured. A higher one helps
-# the cosine and harms the forest.
-_BOOST, _MOST_BOOSTED_SHARDS = 0.1, 32
 
 
 def train_distributed(
@@ -119,9 +115,8 @@ def plan_rounds(corpus: Corpus, weight_parts: int, settings: Settings) -> tuple[
         while waiting:
             size = 1 if done < warm_up else shards
             some, waiting = sorted(waiting[:size]), waiting[size:]
-            rate = min(1, settings.alpha * min(len(some), _MOST_BOOSTED_SHARDS) ** _BOOST)
             ends = done, (done := done + len(some) * passes)
-            first, last = np.interp(ends, [0, cells * epochs], [rate, settings.min_alpha])
+            first, last = np.interp(ends, [0, cells * epochs], [settings.alpha, settings.min_alpha])
             own = {"alpha": max(first, 1e-9), "min_alpha": min(first, last), "epochs": passes}
             rounds.append(Round(tour, some, settings.replace(**own, seed=random.integers(2**32))))
     return cells, rounds

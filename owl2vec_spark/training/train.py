@@ -22,6 +22,8 @@ from owl2vec_spark.training.weights import Weights, check_finite
 
 # Up to this size of vectors and contexts, `auto` trains on the driver.
 DRIVER_BYTES = 400 * 2**20
+# A larger corpus is read again for each epoch.
+_TOKENS_HELD = 25_000_000
 _STEPS = 10**9
 _BYTES_IN_A_PART = 128 * 2**20
 
@@ -68,7 +70,7 @@ def _train_on_driver(
     start: pa.Table | None,
     changed: pa.Table | None,
 ) -> Dataset:
-    files = corpus.rows.files
+    files = corpus.rows.files if corpus.counts["tokens"] > _TOKENS_HELD else []
     stream = CorpusStream.stored(files) if files else CorpusStream.of(flow.collect(corpus.rows))
     vocabulary = flow.collect(corpus.vocabulary)
     size, epochs = len(vocabulary), corpus.epochs(settings.epochs)

@@ -46,7 +46,9 @@ class Grower:
             values, own[:] = np.unique(column, return_inverse=True)
             levels.append(values)
         self._labels, self._most = labels, max(map(len, levels))
-        self._ranks = np.ascontiguousarray(ranks.T, np.uint16 if self._most <= 2**16 else np.uint32)
+        self._ranks: Ints = np.ascontiguousarray(
+            ranks.T, np.uint16 if self._most <= 2**16 else np.uint32
+        )
         self._starts = np.cumsum([0, *map(len, levels)])
         self._levels = np.concatenate(levels)
 
