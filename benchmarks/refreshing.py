@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from harness import SPARK, command, header, parts, real, row, work
-from owl2vec_spark.prediction.vectors import node_vectors
 
 from owl2vec_spark import OWL2VecModel, embed, refresh_store
 from owl2vec_spark.config import Settings
@@ -39,8 +38,13 @@ class Downstream:
         self.split = make_split(graph, settings, {})
         truth = Truth.of(graph, self.split, settings)
         examples = truth.candidates, self.split.train, truth.negatives(0)
-        problem = Problem(settings, graph, node_vectors(graph, self.old.table), *examples)
-        self.forest = fit_forest(Fitting(Flow(), settings, Mapped(problem), None)).value
+        problem = Problem(settings, graph, self._by_node(self.old), *examples)
+        self.forest = fit_forest(Fitting(Flow(), settings, Mapped(problem))).value
+
+    def _by_node(self, model: OWL2VecModel) -> np.ndarray:
+        """A model's vector for each node of the first version, or zeros."""
+        rows = np.append(model.rows, -1)[same_nodes(self.old.graph, model.graph)]
+        return model.vectors[rows] * (rows >= 0)[:, None]
 
     def mrr(self, new: OWL2VecModel) -> str:
         """With the old vectors and the new, on test pairs that both releases assert."""
@@ -56,7 +60,7 @@ class Downstream:
             ranks = Flow().collect(rank_all(Flow(), truth, training, forest, None)["together"])
             return (1 / np.array(ranks["rank"])).mean()
 
-        before, after = by(self.forest.vectors), by(node_vectors(graph, new.table).vector)
+        before, after = by(self.forest.vectors), by(self._by_node(new))
         return f"{after:.3f} / {before:.3f} = {after / before:.2f}"
 
     def compare(self, title: str, store: Path, release: Path) -> None:

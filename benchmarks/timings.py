@@ -1,5 +1,6 @@
 """Seconds for everything that users call, on a tiny, a middling and a large ontology."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -184,6 +185,32 @@ def commands(*names: str) -> None:
         _table(steps, names or SIZES)
 
 
+def large() -> None:
+    """The slowest commands on GO, and a look-up among a million classes."""
+    go, million = work("vectors/go-whole"), work("vectors/ncbitaxon-whole")
+    for name, run in ("go", go), ("ncbitaxon", million):
+        o2v.embed(SPARK, real(name), run)
+    page, term = work("timings/go.html"), "NCBITaxon:9606"
+    lines = {
+        "report, GO": ("report", "--model", go, "-o", page),
+        "similar, a million classes": ("similar", "--model", million, "--term", term),
+    }
+    header("Command", "Seconds", "Peak MB")
+    for title, words in lines.items():
+        seconds, peaks = zip(*(command(*words) for _ in range(3)), strict=True)
+        row(title, ", ".join(f"{it:.1f}" for it in seconds), max(peaks))
+
+
+def evaluation() -> None:
+    """`evaluate` on GO as a whole command, with nothing to reuse."""
+    header("Scorer", "Seconds", "Peak MB", "Fit", "Rank", "MRR", "paper MRR")
+    for scorer in ("forest", "ranker"):
+        run = work(f"timings/{scorer}", fresh=True)
+        seconds, peak = command("evaluate", "-i", real("go"), "-o", run, "--scorer", scorer)
+        found = json.loads((run / "metrics.json").read_text())
+        row(scorer, seconds, peak, *found["seconds"].values(), found["mrr"], found["paper_mrr"])
+
+
 def demo() -> None:
     """`make demo` once it has installed, with no run to reuse."""
     line = ["make", "-C", ROOT, "demo"]
@@ -196,4 +223,4 @@ def demo() -> None:
 
 
 if __name__ == "__main__":
-    parts(__doc__, python, submit, connect, syntaxes, commands, demo)
+    parts(__doc__, python, submit, connect, syntaxes, commands, large, evaluation, demo)

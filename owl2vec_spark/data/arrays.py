@@ -122,12 +122,14 @@ def to_matrix(column: pa.ChunkedArray | pa.Array, copy: bool = True) -> Floats:
     return np.concatenate(chunks) if copy or len(chunks) > 1 else chunks[0]
 
 
+def row_lengths(matrix: Floats) -> Floats:
+    """Of each row, and never quite 0, so that one can divide by it."""
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), np.float32(1e-30))
+
+
 def unit_rows(matrix: Floats) -> Floats:
     """Rows scaled to length 1, so that a product is a cosine. A zero row stays zero."""
-    return (
-        matrix
-        / np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), np.float32(1e-30))[:, None]
-    )
+    return matrix / row_lengths(matrix)[:, None]
 
 
 def row_products(matrix: Floats, left: Ints, right: Ints) -> Floats:

@@ -23,7 +23,7 @@ from owl2vec_spark.data.spelling import are_opposites, near_matches
 from owl2vec_spark.errors import InputError, UnknownTermError
 
 ENTITY_KINDS = ("class", "individual")
-_MOST_LISTED = 10
+_MOST_LISTED, _MOST_SCANS = 10, 10
 _EXACT = [OBO_IN_OWL + "hasExactSynonym", SKOS + "altLabel"]
 
 
@@ -50,8 +50,7 @@ class TermIndex:
         """`triples` tell which synonyms are exact, in a run whose graph does not."""
         self._triples = triples
         self._graph, self._nodes, self._prefixes = graph, graph.nodes, graph.prefixes
-        ids = np.flatnonzero(is_entity(graph.nodes))
-        self._ids = dict(zip(graph.nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))
+        self._scans = 0
         self._retired = np.array(graph.nodes["deprecated"]) & ~np.array(graph.nodes["selected"])
 
     def find(self, term: str, labels: bool = True) -> int | None:
@@ -111,7 +110,7 @@ class TermIndex:
         if term.startswith("<") and term.endswith(">"):
             term = term[1:-1]
         for iri in (term, expand(term, self._prefixes)):
-            yield [self._ids[iri]] if iri in self._ids else self._by_alias.get(iri, [])
+            yield self._with_iri(iri) or self._by_alias.get(iri, [])
         same = self._by_label.get(_folded(term), []) if labels else []
         # An obsolete term's label often lives on as another term's label or synonym.
         if live := [node for node in same if not self._retired[node]]:
@@ -126,6 +125,14 @@ class TermIndex:
         yield [node for iri, node in found if self._is_called(iri, term)]
         if labels:
             yield self._by_synonym.get(_folded(term), [])
+
+    def _with_iri(self, iri: str) -> list[int]:
+        """A few terms are found sooner by a scan than by building the index."""
+        self._scans += 1
+        if self._scans > _MOST_SCANS or not iri.isascii():  # Arrow refuses a lone surrogate.
+            return [self._ids[iri]] if iri in self._ids else []
+        nodes = np.flatnonzero(pc.equal(self._nodes["name"], iri)).tolist()
+        return [node for node in nodes if self._nodes["kind"][node].as_py() in ENTITY_KINDS]
 
     def _expanded(self, term: str) -> str:
         """The IRI of a CURIE whose prefix is in any case."""
@@ -147,6 +154,11 @@ class TermIndex:
             successors = self._by_alias.get(self._nodes["name"][node].as_py(), [])
             node = successors[0] if len(successors) == 1 else node
         return node
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        ids = np.flatnonzero(is_entity(self._nodes))
+        return dict(zip(self._nodes["name"].take(ids).to_pylist(), ids.tolist(), strict=True))
 
     @cached_property
     def _by_alias(self) -> dict[str, list[int]]:

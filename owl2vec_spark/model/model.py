@@ -6,7 +6,7 @@ import dataclasses
 import html
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data import schemas
-from owl2vec_spark.data.arrays import Floats, Ints, to_matrix, unit_rows, with_columns
+from owl2vec_spark.data.arrays import Floats, Ints, row_lengths, to_matrix, unit_rows, with_columns
 from owl2vec_spark.data.graph import GRAPH_TABLES, OntologyGraph
 from owl2vec_spark.data.namespaces import contract, contract_all
 from owl2vec_spark.data.terms import TermIndex
@@ -23,7 +23,7 @@ from owl2vec_spark.errors import InputError, OWL2VecError
 from owl2vec_spark.model.export import export, keyed_vectors
 from owl2vec_spark.model.local import transform_here
 from owl2vec_spark.model.lookup import Ids
-from owl2vec_spark.model.neighbours import check_top, nearest
+from owl2vec_spark.model.neighbours import check_top, largest
 from owl2vec_spark.model.search import Names, as_texts
 from owl2vec_spark.model.space import Space
 from owl2vec_spark.runs.run import MANIFEST, Run
@@ -32,9 +32,10 @@ from owl2vec_spark.runs.store import find_run
 from owl2vec_spark.spark.dataflow import Flow
 from owl2vec_spark.spark.datasets import Dataset
 from owl2vec_spark.spark.packing import open_mapped
-from owl2vec_spark.spark.session import LazySession, Session, is_frame, resolve
+from owl2vec_spark.spark.session import LazySession, Session, cores, is_frame, resolve
 from owl2vec_spark.storage.location import Location
 from owl2vec_spark.storage.outputs import inputs_of
+from owl2vec_spark.storage.parquet import read_matrix
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -76,6 +77,19 @@ class _Keys(dict[str, int]):
         return dict, (dict(self),)
 
 
+class _LazyGraph:
+    """An OntologyGraph's tables, each read when it is first used."""
+
+    def __init__(self, load: Callable[[str], pa.Table], prefixes: dict[str, str]) -> None:
+        self._load, self.prefixes = load, prefixes
+
+    def __getattr__(self, name: str) -> pa.Table:
+        if name not in GRAPH_TABLES:
+            raise AttributeError(name)
+        setattr(self, name, table := self._load(name))
+        return table
+
+
 class OWL2VecModel:
     """Made by `OWL2Vec.fit` or `load`. Only the DataFrame methods use Spark."""
 
@@ -103,8 +117,12 @@ class OWL2VecModel:
         return Flow().collect(dataset.select(*columns) if columns else dataset)
 
     @cached_property
+    def _lazy_graph(self) -> Any:
+        return _LazyGraph(self._load, self.parts.prefixes)
+
+    @cached_property
     def graph(self) -> OntologyGraph:
-        tables = {name: self._load(name) for name in GRAPH_TABLES}
+        tables = {name: getattr(self._lazy_graph, name) for name in GRAPH_TABLES}
         return OntologyGraph(**tables, prefixes=self.parts.prefixes, counts=self.parts.counts)
 
     @cached_property
@@ -115,12 +133,12 @@ class OWL2VecModel:
     @cached_property
     def nodes(self) -> Ints:
         """The node of each row."""
-        return np.flatnonzero(self.graph.nodes["seed"])
+        return np.flatnonzero(self._lazy_graph.nodes["seed"])
 
     @cached_property
     def rows(self) -> Ints:
         """The row of each node, or -1."""
-        seeds = np.asarray(self.graph.nodes["seed"])
+        seeds = np.asarray(self._lazy_graph.nodes["seed"])
         return np.where(seeds, np.cumsum(seeds) - 1, -1)
 
     @classmethod
@@ -169,7 +187,7 @@ class OWL2VecModel:
 
     @cached_property
     def terms(self) -> TermIndex:
-        return TermIndex(self.graph, lambda: self.read("triples"))
+        return TermIndex(self._lazy_graph, lambda: self.read("triples"))
 
     @cached_property
     def _names(self) -> pa.Table:
@@ -181,7 +199,13 @@ class OWL2VecModel:
 
     @cached_property
     def vectors(self) -> Floats:
-        return to_matrix(self._load("embeddings", "vector")["vector"])
+        pieces = sorted(self._tables["embeddings"].sources[0], key=lambda piece: piece[:2])
+        if self._is_held:
+            files = [partial(pa.BufferReader, piece.rows) for piece in pieces]
+        else:
+            self._check_unchanged()
+            files = [piece.rows.open for piece in pieces]
+        return read_matrix(files, "vector", cores() if self._is_held else 1)
 
     @cached_property
     def embeddings(self) -> DataFrame:
@@ -231,18 +255,20 @@ class OWL2VecModel:
         terms = np.atleast_1d(np.asarray(list(term) if isinstance(term, set) else term))
         if terms.dtype.kind in "UO" and all(isinstance(it, str) for it in terms):
             given = list(dict.fromkeys(map(self.row_of, terms.tolist())))
-            vector = self._directions[given].sum(axis=0)
+            vector = unit_rows(self.vectors[given]).sum(axis=0)
         else:
             given, vector = [], terms.reshape(-1)
             if vector.dtype.kind not in "fiu" or len(vector) != self._size:
                 raise InputError(f"similar takes terms, or one vector of {self._size} numbers.")
             if not vector.any() or not np.isfinite(vector).all():
                 raise InputError("This vector has no direction: it is zero, or is not finite.")
-        query = unit_rows(vector.astype(np.float32)[None])
-        (rows,), (cosines,) = nearest(query, self._directions, top + len(given))
-        found = zip(self._names.take(rows).to_pylist(), rows, cosines.tolist(), strict=True)
+        products = self.vectors @ unit_rows(vector.astype(np.float32)[None])[0]
+        count = min(top + len(given), len(products))
+        (rows,), (cosines,) = largest((products / self._lengths)[None], count)
+        named = self._lazy_graph.nodes.select(["name", "label"]).take(self.nodes[rows])
+        found = zip(named.to_pylist(), rows, cosines.tolist(), strict=True)
         return [
-            Neighbour(it["iri"], contract(it["iri"], self.parts.prefixes), it["label"], cosine)
+            Neighbour(it["name"], contract(it["name"], self.parts.prefixes), it["label"], cosine)
             for it, row, cosine in found
             if row not in given
         ][:top]
@@ -283,8 +309,8 @@ class OWL2VecModel:
         return self._load("nodes", "name", "label").combine_chunks()
 
     @cached_property
-    def _directions(self) -> Floats:
-        return unit_rows(self.vectors)
+    def _lengths(self) -> Floats:
+        return row_lengths(self.vectors)
 
     def transform(
         self,
