@@ -3,6 +3,7 @@ import dataclasses
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -61,6 +62,12 @@ def test_each_setting_changes_a_key_and_a_refresh_or_has_no_effect(name, tmp_pat
         assert key(changed) != first
 
 
+class OneAtATime(ThreadPoolExecutor):
+    def submit(self, *call):
+        wait([future := super().submit(*call)])
+        return future
+
+
 def test_a_stage_reads_no_setting_that_its_key_leaves_out(tmp_path, monkeypatch):
     """Follows which settings go into each key, directly or through an earlier stage's key."""
     covered, reading, checked = {}, [], []
@@ -95,10 +102,11 @@ def test_a_stage_reads_no_setting_that_its_key_leaves_out(tmp_path, monkeypatch)
     monkeypatch.setattr("owl2vec_spark.pipeline.embedding.fingerprint", traced_fingerprint)
     monkeypatch.setattr("owl2vec_spark.spark.dataflow.uses_spark", lambda session: False)
     monkeypatch.setattr(Stages, "__call__", traced_call)
+    monkeypatch.setattr("owl2vec_spark.pipeline.embedding.ThreadPoolExecutor", OneAtATime)
     monkeypatch.setattr(Settings, "__getattribute__", traced_attribute, raising=False)
     options = QUICK | {"seed": 12345, "scorer": "cosine", "walker": "wl"}
     evaluate(LazySession(), obo(tmp_path / "t.obo", terms(60)), tmp_path / "run", **options)
-    assert checked == ["project", "corpus", "encoder", "train", "vectors", "evaluate"]
+    assert checked == ["project", "encoder", "corpus", "train", "vectors", "evaluate"]
 
 
 def imported_by(package):
