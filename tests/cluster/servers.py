@@ -12,7 +12,7 @@ import pyspark
 
 SPARK_HOME = Path(pyspark.__file__).parent
 # Generous, since it is only reached when something is broken.
-PATIENCE = 900
+PATIENCE = 2400
 
 
 def environment(**more):
