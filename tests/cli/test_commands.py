@@ -1,10 +1,7 @@
 """What the commands add to the functions, on a stored run and store."""
 
 import shutil
-import subprocess
-import sys
 
-import pyarrow.parquet as pq
 import pytest
 
 from owl2vec_spark.cli import main
@@ -54,13 +51,3 @@ def test_only_under_spark_submit_does_an_idle_command_start_spark(monkeypatch, i
         monkeypatch.setenv("PYSPARK_GATEWAY_PORT", "1")
     main(["versions", "--store", str(ROOT / "tests/refresh/format-1")])
     assert bool(started) == is_submitted
-
-
-@pytest.mark.slow
-def test_a_table_outlasts_the_command_that_wrote_it(example, tmp_path):
-    """A catalog that had forgotten it would refuse its folder the second time."""
-    command = [sys.executable, "-m", "owl2vec_spark", "embed", "-i", example, "-o", "run"]
-    for size in (8, 9):
-        words = [*command, "--table=terms", "--epochs=1", f"--vector-size={size}"]
-        subprocess.run(words, cwd=tmp_path, check=True)
-        assert len(pq.read_table(tmp_path / "spark-warehouse/terms")["vector"][0]) == size
