@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 import pyoxigraph
-from harness import ROOT, header, manifest, ontologies, parts, real, row, work
+from harness import ROOT, ROUNDS, header, manifest, ontologies, parts, real, row, work
 
 from tests.cluster.servers import SPARK_HOME, free_port, running
 
@@ -100,9 +100,9 @@ def _releases() -> dict[str, Path]:
 
 
 def small() -> None:
-    """pizza.owl as a command, and GO under spark-submit, three times each."""
+    """pizza.owl as a command, and GO under spark-submit."""
     _header()
-    for _ in range(3):
+    for _ in range(ROUNDS):
         for name, checkout in _releases().items():
             _embed(f"pizza, {name}", ontologies() / "wild/pizza.owl", checkout=checkout)
             _embed(f"GO, spark-submit, {name}", real("go"), master="local[2]", checkout=checkout)

@@ -9,10 +9,10 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable
-from statistics import median
+from statistics import median, median_low
 from typing import Any
 
-from harness import ROOT, command, header, manifest, ontologies, parts, real, row, work
+from harness import ROOT, ROUNDS, command, header, manifest, ontologies, parts, real, row, work
 
 STAGES = ("read", "project", "corpus", "encoder", "train", "vectors")
 # The authors' defaults make this many tokens of FoodOn, and train for ten epochs.
@@ -52,7 +52,7 @@ def reference() -> None:
 
 
 def earlier(*names: str) -> None:
-    """This release and an earlier one in turn, three times each."""
+    """This release and an earlier one in turn."""
     checkout = os.environ.get("OWL2VEC_EARLIER") or sys.exit("Set OWL2VEC_EARLIER to a checkout.")
     old = ("env", f"PYTHONPATH={checkout}", sys.executable, "-P", "-m", "owl2vec_spark")
     for before in ((), old):
@@ -60,9 +60,9 @@ def earlier(*names: str) -> None:
     header("Ontology", "Seconds", "The earlier release", "Ratio of the medians", "Peak MB", *STAGES)
     for name in names or ("pizza", "doid", "foodon", "go-owl"):
         source = ontologies() / "wild/pizza.owl" if name == "pizza" else real(name)
-        runs = [(_embed(source), _embed(source, before=old)[0]) for _ in range(3)]
+        runs = [(_embed(source), _embed(source, before=old)[0]) for _ in range(ROUNDS)]
         own, theirs = [it[0] for it, _ in runs], [it for _, it in runs]
-        _, peak, record = runs[own.index(median(own))][0]
+        _, peak, record = runs[own.index(median_low(own))][0]
         stages = (f"{record['stages'][stage]['seconds']:.1f}" for stage in STAGES)
         row(
             name,

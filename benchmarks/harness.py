@@ -36,6 +36,7 @@ FILES = {
     "go-2021": "releases/go-basic-2021-12-15.obo.gz",
 }
 SPARK = LazySession()
+ROUNDS = int(os.environ.get("OWL2VEC_ROUNDS", 3))
 
 _scratch = functools.cache(tempfile.TemporaryDirectory)
 

@@ -8,7 +8,7 @@ import numpy as np
 from harness import ROOT, SPARK, header, manifest, parts, real, row, task_of, timed, work
 from pyarrow import csv
 
-from owl2vec_spark import embed, evaluate
+from owl2vec_spark import embed, evaluate, read_ontology
 from owl2vec_spark.config import Settings
 from owl2vec_spark.data.arrays import with_columns
 from owl2vec_spark.kernels import skipgram
@@ -29,8 +29,9 @@ def _train(
 ) -> tuple[float, list[float]]:
     """Seconds of training, and the MRR of each scorer on its vector."""
     run, options = work(f"training/{name}"), options | {"task": task_of(name)}
+    ontology = read_ontology(spark, real(name))
     scores = [
-        evaluate(spark, real(name), run, scorer=scorer, vector=vector, **options)["mrr"]
+        evaluate(spark, ontology, run, scorer=scorer, vector=vector, **options)["mrr"]
         for scorer, vector in judges
     ]
     return manifest(run)["stages"]["train"]["seconds"], scores
