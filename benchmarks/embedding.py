@@ -54,7 +54,7 @@ def reference() -> None:
 def earlier(*names: str) -> None:
     """This release and an earlier one in turn."""
     checkout = os.environ.get("OWL2VEC_EARLIER") or sys.exit("Set OWL2VEC_EARLIER to a checkout.")
-    old = ("env", f"PYTHONPATH={checkout}", sys.executable, "-P", "-m", "owl2vec_spark")
+    old = ("env", "-C", checkout, f"PYTHONPATH={checkout}", sys.executable, "-m", "owl2vec_spark")
     for before in ((), old):
         _embed(ROOT / "examples/kitchen.ttl", before=before)
     header("Ontology", "Seconds", "The earlier release", "Ratio of the medians", "Peak MB", *STAGES)
