@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -44,7 +44,7 @@ def _write(file: Location, table: pa.Table) -> None:
         )
 
 
-def read_matrix(files: list[Callable[[], pa.NativeFile]], column: str, threads: int) -> Floats:
+def read_matrix(files: Sequence[Callable[[], pa.NativeFile]], column: str, threads: int) -> Floats:
     """A column of equally long vectors, from the files that these functions open.
 
     Batches that fit the cache are decoded four times as fast as a whole column is.
